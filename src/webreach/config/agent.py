@@ -1,6 +1,5 @@
 """Settings under [agent] and [compaction]."""
 
-from dataclasses import dataclass
 from typing import Literal
 
 from webreach.config.providers import check_model
@@ -11,8 +10,9 @@ def _lowers(project: int | None, user: int | None) -> bool:
     return user is None or (project is not None and project <= user)
 
 
-@dataclass(frozen=True)
 class AgentSettings(Section):
+    """The table [agent]."""
+
     name = "agent"
 
     model: str | None = setting(None, check=check_model)
@@ -25,8 +25,9 @@ class AgentSettings(Section):
     """Tokens produced in one turn."""
 
 
-@dataclass(frozen=True)
 class CompactionSettings(Section):
+    """The table [compaction]."""
+
     name = "compaction"
 
     when: Literal["full", "never"] = "full"

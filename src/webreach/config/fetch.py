@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 from operator import le
 from typing import Literal
 
@@ -49,8 +48,9 @@ def _narrows(project: tuple[str, ...], user: tuple[str, ...] | None) -> bool:
     return user is None or all(any(parse_pattern(u).includes(parse_pattern(p)) for u in user) for p in project)
 
 
-@dataclass(frozen=True)
 class FetchSettings(Section):
+    """The table [fetch]."""
+
     name = "fetch"
 
     enabled: bool = setting(True, tighter=only_to(False))

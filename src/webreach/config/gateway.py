@@ -3,9 +3,8 @@
 import os
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
 
-from webreach.config.providers import VARIABLE_NAME, check_variable_name
+from webreach.config.providers import check_variable_name, is_variable_name
 from webreach.config.section import Section, setting
 
 
@@ -13,7 +12,7 @@ def _check_clients(clients: Mapping[str, str]) -> None:
     for name, variable in clients.items():
         if not re.fullmatch(r"[\w.@-]{1,64}", name):
             raise ValueError("a client's name is up to 64 letters, digits and . @ - _")
-        if not VARIABLE_NAME.fullmatch(variable):
+        if not is_variable_name(variable):
             raise ValueError(f"{name} must name the environment variable that holds its token, not the token")
 
 
@@ -27,8 +26,9 @@ def _check_origin(origin: str) -> None:
         raise ValueError('each entry is one origin, without a path, such as "https://app.example.org"')
 
 
-@dataclass(frozen=True)
 class GatewaySettings(Section):
+    """The table [gateway]."""
+
     name = "gateway"
 
     token_env: str = setting("WEBREACH_TOKEN", check=check_variable_name)

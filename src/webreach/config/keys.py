@@ -2,8 +2,8 @@
 
 import os
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from webreach.config.fetch import VARIABLE, header_origin
 from webreach.config.private_table import PrivateTable
@@ -13,11 +13,13 @@ from webreach.policy.request import HEADER_VALUE
 from webreach.policy.secrets import Secrets
 
 
-@dataclass(frozen=True, slots=True)
-class Key:
-    value: str = field(repr=False)
+class Key(NamedTuple):
+    value: str
     source: str
     """The variable or file that it came from."""
+
+    def __repr__(self) -> str:
+        return f"Key(source={self.source!r})"
 
     @property
     def masked(self) -> str:

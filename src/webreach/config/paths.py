@@ -1,14 +1,13 @@
 """Where webreach keeps the user's files."""
 
 import os
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 PROJECT_FILE = ".webreach.toml"
 
 
-@dataclass(frozen=True, slots=True)
-class Paths:
+class Paths(NamedTuple):
     config_dir: Path
     state_dir: Path
 

@@ -1,6 +1,5 @@
 """Settings under [permissions] and [log]."""
 
-from dataclasses import dataclass
 from functools import partial
 from typing import Literal
 
@@ -12,7 +11,6 @@ def _always(project: object, user: object) -> bool:
     return True
 
 
-@dataclass(frozen=True)
 class PermissionSettings(Section):
     """Each layer's rules join those before it, so no layer can drop a deny rule."""
 
@@ -24,7 +22,6 @@ class PermissionSettings(Section):
     deny: tuple[str, ...] = setting((), check=partial(parse_rule, effect="deny"), tighter=_always)
 
 
-@dataclass(frozen=True)
 class LogSettings(Section):
     """A project cannot set these: a smaller log would hide what it made the agent send."""
 

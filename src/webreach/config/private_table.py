@@ -1,8 +1,8 @@
 """A small versioned file of names and values that only its owner can read: the keys, and the consents."""
 
 import json
-from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 from webreach.config.paths import write_private
 from webreach.errors import BadSettings
@@ -10,8 +10,7 @@ from webreach.errors import BadSettings
 FORMAT_VERSION = 1
 
 
-@dataclass(frozen=True, slots=True)
-class PrivateTable:
+class PrivateTable(NamedTuple):
     file: Path
     member: str
     """The JSON member that holds the table, beside "version"."""

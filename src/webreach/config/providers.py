@@ -1,19 +1,14 @@
 """The outside services and model vendors that we know, and the settings under [providers.NAME]."""
 
-import re
-from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from webreach.config.section import Section, setting
 from webreach.errors import BadUrl, UsageError
 from webreach.policy.destination import parse_url
 from webreach.policy.visible import visible_line
 
-VARIABLE_NAME = re.compile(r"[A-Za-z_][A-Za-z0-9_]*")
 
-
-@dataclass(frozen=True, slots=True)
-class Provider:
+class Provider(NamedTuple):
     base_url: str | None
     key_variables: tuple[str, ...] = ()
 
@@ -66,13 +61,18 @@ def check_base_url(url: str) -> None:
         raise ValueError(error.message.rstrip(".")) from None
 
 
+def is_variable_name(name: str) -> bool:
+    return name.isascii() and name.isidentifier()
+
+
 def check_variable_name(name: str) -> None:
-    if not VARIABLE_NAME.fullmatch(name):
+    if not is_variable_name(name):
         raise ValueError("must be the name of an environment variable; store a key itself with `webreach login`")
 
 
-@dataclass(frozen=True)
 class ProviderSettings(Section):
+    """The table [providers.NAME]."""
+
     name = "providers.NAME"
 
     base_url: str | None = setting(None, check=check_base_url)

@@ -1,7 +1,6 @@
 """Settings under [search]. docs/search.md explains each."""
 
 import re
-from dataclasses import dataclass
 from operator import ge, le
 from typing import Literal
 
@@ -23,8 +22,9 @@ def _check_language(text: str) -> None:
         raise ValueError('must be a language code with an optional country, such as "de" or "pt-BR"')
 
 
-@dataclass(frozen=True)
 class SearchSettings(Section):
+    """The table [search]."""
+
     name = "search"
 
     enabled: bool = setting(True, tighter=only_to(False))

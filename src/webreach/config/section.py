@@ -2,9 +2,9 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, FrozenInstanceError, dataclass, field, fields
 from types import NoneType, UnionType
-from typing import Any, ClassVar, Literal, TypeVar, Union, get_args, get_origin
+from typing import Any, ClassVar, Literal, TypeVar, Union, dataclass_transform, get_args, get_origin
 
 from webreach.errors import BadSettings
 
@@ -25,20 +25,43 @@ def only_to(value: object) -> Tighter:
     return lambda project, user: project in (value, user)
 
 
-@dataclass(frozen=True)
+@dataclass_transform(kw_only_default=True, frozen_default=True)
 class Section:
-    name: ClassVar[str]
+    """Each subclass is a dataclass that shares the methods below, since generating its own would slow every start."""
 
-    def __post_init__(self) -> None:
+    name: ClassVar[str]
+    __dataclass_fields__: ClassVar[dict[str, Field[Any]]]
+
+    def __init_subclass__(cls) -> None:
+        dataclass(cls, init=False, repr=False, eq=False)
+
+    def __init__(self, **values: Any) -> None:
         for key in fields(self):
-            try:
-                value = _conform(getattr(self, key.name), key.type, key.metadata.get("minimum", 0))
-                if value is not None and (check := key.metadata.get("check")):
-                    for entry in value if isinstance(value, tuple) else [value]:
-                        check(entry)
-            except ValueError as error:
-                raise BadSettings(f"{self.name}.{key.name}: {error}.") from None
-            object.__setattr__(self, key.name, value)
+            if key.name in values:
+                vars(self)[key.name] = self._checked(key, values.pop(key.name))
+            else:
+                vars(self)[key.name] = key.default_factory() if callable(key.default_factory) else key.default
+        if values:
+            raise BadSettings(f"{self.name}.{next(iter(values))} is not a setting.")
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise FrozenInstanceError(f"cannot assign to {name!r}; make a copy with Settings.merged()")
+
+    def __eq__(self, other: object) -> bool:
+        return type(other) is type(self) and vars(other) == vars(self)
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({', '.join(f'{key}={value!r}' for key, value in vars(self).items())})"
+
+    def _checked(self, key: Field[Any], value: Any) -> Any:
+        try:
+            value = _conform(value, key.type, key.metadata.get("minimum", 0))
+            if value is not None and (check := key.metadata.get("check")):
+                for entry in value if isinstance(value, tuple) else [value]:
+                    check(entry)
+        except ValueError as error:
+            raise BadSettings(f"{self.name}.{key.name}: {error}.") from None
+        return value
 
 
 def without_none(kind: Any) -> Any:

@@ -137,7 +137,7 @@ def _require_known(table: Any, known: Iterable[str], prefix: str) -> None:
 def _require_tighter(table: Table, before: Settings, after: Settings, file: Path) -> None:
     """A cloned repository must not be able to open an address, move an endpoint or name a key."""
     for name, values in table.items():
-        tests = {key.name: key.metadata.get("tighter") for key in fields(SECTIONS.get(name, Section))}
+        tests = {key.name: key.metadata.get("tighter") for key in fields(SECTIONS[name])} if name in SECTIONS else {}
         for key in values:
             tighter = tests.get(key)
             if not tighter or not tighter(*(getattr(getattr(each, name), key) for each in (after, before))):

@@ -2,7 +2,7 @@
 
 import shlex
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from webreach.policy.destination import Destination
 from webreach.policy.request import Request
@@ -51,8 +51,7 @@ class WebCall:
         return "\n  ".join([first, *map(visible_line, self.details)])
 
 
-@dataclass(frozen=True, slots=True)
-class FileCall:
+class FileCall(NamedTuple):
     tool: Literal["read", "write", "edit"]
     file: "Location"
     change: str = ""
@@ -74,8 +73,7 @@ class FileCall:
         return _indented(f"{self.tool.capitalize()} {visible_line(self.file.name)}", self.change)
 
 
-@dataclass(frozen=True, slots=True)
-class CommandCall:
+class CommandCall(NamedTuple):
     text: str
     line: "CommandLine"
     tool: Literal["bash"] = "bash"

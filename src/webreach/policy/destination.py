@@ -25,7 +25,7 @@ BLOCKED_PORTS = frozenset({
 })
 # fmt: on
 
-_UNPLAIN = re.compile(r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]")
+_UNPLAIN = r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]"
 _AUTHORITY = re.compile(r"https?://([^/?#]*)", re.IGNORECASE)
 _HOST_NAME = re.compile(r"(?=.{1,253}\Z)[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*")
 
@@ -81,7 +81,7 @@ def without_credentials(text: str) -> str:
 
 def parse_url(text: str) -> Destination:
     """Read an address that a caller wrote. Anything that a person could misread is refused, not repaired."""
-    if _UNPLAIN.search(text):
+    if " " in text or (not text.isprintable() and re.search(_UNPLAIN, text)):
         raise _refusal(text, "it contains whitespace or a control character. Write a space as %20")
     authority = _AUTHORITY.match(text)
     if not authority:

@@ -1,22 +1,18 @@
 """Host patterns: the one matcher behind `allowed_domains`, `allow_private` and the web rules."""
 
 import re
-from dataclasses import dataclass
 from functools import lru_cache
+from typing import NamedTuple
 from urllib.parse import unquote
 
 import ada_url
 
 from webreach.policy.destination import DEFAULT_PORTS, Destination, parse_host, without_www
 
-_SHAPE = re.compile(
-    r"(?P<wildcard>\*\.)?(?P<host>\[[^\]]+\]|[^\s/:@*?#\\\[\]]+)(?::(?P<port>[0-9]{1,5}))?(?P<path>/[^\s?#*\\]*)?"
-)
-_ESCAPE = re.compile(r"%[0-9a-fA-F]{2}")
+_SHAPE = r"(?P<wildcard>\*\.)?(?P<host>\[[^\]]+\]|[^\s/:@*?#\\\[\]]+)(?::(?P<port>[0-9]{1,5}))?(?P<path>/[^\s?#*\\]*)?"
 
 
-@dataclass(frozen=True, slots=True)
-class HostPattern:
+class HostPattern(NamedTuple):
     """`host` or `*.host`, with an optional `:port` and `/path`; or `*`, which is stored as an empty host."""
 
     host: str = ""
@@ -69,7 +65,7 @@ def parse_pattern(text: str) -> HostPattern:
     if "://" in text:
         raise ValueError(f"{text!r} has a scheme; write it as {text.partition('://')[2].rstrip('/')!r}")
     try:
-        shape = _SHAPE.fullmatch(text.removesuffix("/*"))
+        shape = re.fullmatch(_SHAPE, text.removesuffix("/*"))
         if not shape:
             raise ValueError
         port = int(shape["port"]) if shape["port"] else None
@@ -87,7 +83,7 @@ def parse_pattern(text: str) -> HostPattern:
 
 def _plain_segments(path: str) -> tuple[str, ...]:
     """The path as every server reads it: only escapes of unreserved characters are undone."""
-    plain = _ESCAPE.sub(_undo_if_unreserved, path).rstrip("/")
+    plain = re.sub(r"%[0-9a-fA-F]{2}", _undo_if_unreserved, path).rstrip("/")
     return tuple(plain.split("/")[1:])
 
 

@@ -15,8 +15,8 @@ MAX_HEADER_BYTES = 8 * 1024
 HEADER_NAME = re.compile(r"[!#$%&'*+.^_`|~0-9A-Za-z-]+")  # RFC 9110, section 5.6.2
 HEADER_VALUE = re.compile(r"[\t\x20-\x7e]*")
 
-_CREDENTIALS = re.compile(r"authorization|cookie2?")
-_TRANSPORT = re.compile(
+_CREDENTIALS = ("authorization", "cookie", "cookie2")
+_TRANSPORT = (
     r"host|connection|keep-alive|content-length|content-encoding|transfer-encoding|te|trailer|upgrade|expect"
     r"|accept-encoding|http2-settings|proxy|proxy-.*|via|forwarded|x-forwarded-.*|x-real-ip"
     # Some servers let these turn a GET into a write, or send it to a path that no rule has seen.
@@ -34,7 +34,7 @@ class Request:
 
 def is_transport_header(name: str) -> bool:
     # CGI and its heirs read an underscore as a hyphen.
-    return bool(_TRANSPORT.fullmatch(name.lower().replace("_", "-")))
+    return bool(re.fullmatch(_TRANSPORT, name.lower().replace("_", "-")))
 
 
 def build_request(
@@ -77,7 +77,7 @@ def _check_headers(headers: Mapping[str, str]) -> tuple[tuple[str, str], ...]:
             raise RequestRefused("A header's name has a space, a line break or another character that is not allowed.")
         if not HEADER_VALUE.fullmatch(value):
             raise RequestRefused(f"The {name} header has a line break or a character outside printable ASCII.")
-        if _CREDENTIALS.fullmatch(name.lower()):
+        if name.lower() in _CREDENTIALS:
             raise RequestRefused(
                 f"A call cannot set {name}. The user can attach credentials to one host under [fetch.headers]."
             )

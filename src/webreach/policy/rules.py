@@ -3,9 +3,8 @@
 import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
-from dataclasses import dataclass
 from enum import StrEnum
-from typing import TYPE_CHECKING, Literal, cast
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast
 
 from webreach.policy.calls import Call, CommandCall, FileCall, WebCall
 from webreach.policy.patterns import HostPattern, parse_pattern
@@ -19,7 +18,6 @@ EFFECTS: tuple[Effect, ...] = ("deny", "ask", "allow")
 
 WEB_TOOLS = ("web_fetch", "web_post", "web_search")
 FILE_TOOLS = ("read", "write", "edit")
-_RULE = re.compile(r"\s*(\w+)\s*(?:\((.*)\))?\s*", re.DOTALL)
 
 
 class Mode(StrEnum):
@@ -41,8 +39,7 @@ class Mode(StrEnum):
         return "allow" if self is Mode.HOST and call.tool in ("web_fetch", "web_search") else "ask"
 
 
-@dataclass(frozen=True, slots=True)
-class Rule:
+class Rule(NamedTuple):
     effect: Effect
     tool: str
     pattern: "HostPattern | FilePattern | CommandPattern"
@@ -70,7 +67,7 @@ class Rule:
 
 def parse_rule(text: str, effect: Effect) -> Rule:
     """Read `tool(pattern)`; a bare `tool` means `tool(*)`. Raise ValueError with a sentence for the user."""
-    shape = _RULE.fullmatch(text)
+    shape = re.fullmatch(r"(\w+)\s*(?:\((.*)\))?", text.strip(), re.DOTALL)
     if not shape:
         raise ValueError(f"{text!r} is not a rule; write tool(pattern), such as web_fetch(example.org)")
     tool, pattern = shape[1], "*" if shape[2] is None else shape[2].strip()
@@ -125,8 +122,7 @@ class Rules:
         return found
 
 
-@dataclass(frozen=True, slots=True)
-class Decision:
+class Decision(NamedTuple):
     effect: Effect
     because: Rule | Mode | Literal["grant"]
 

@@ -189,3 +189,27 @@ async def test_in_ask_mode_an_answer_counts_only_for_the_question_that_was_shown
         assert site.connections == 0
         assert "Shown." in text_of(await attempt(shown, input_responses=yes))
     assert [seen.path for seen in site.requests] == ["/shown"]
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="reads the process table in /proc")
+def test_one_child_converts_page_after_page_and_is_replaced_if_it_dies(site):
+    def children():
+        tasks = Path(f"/proc/{wire.process.pid}/task")
+        return [int(pid) for listing in tasks.glob("*/children") for pid in listing.read_text().split()]
+
+    def read(words):
+        wire.fetch(site.page(f"/{words}", article(words)))
+        return wire.read()["result"]["content"][0]["text"]
+
+    with running() as wire:
+        assert children() == []
+        assert "Assam" in read("Assam")
+        (worker,) = children()
+        assert "Sencha" in read("Sencha")
+        assert children() == [worker]
+        os.kill(worker, signal.SIGKILL)
+        wait_until(
+            lambda: not Path(f"/proc/{worker}/cmdline").read_bytes() and len(os.listdir(f"/proc/{worker}/task")) == 1
+        )
+        assert "Oolong" in read("Oolong")
+        assert "turbohtml" not in Path(f"/proc/{wire.process.pid}/maps").read_text()

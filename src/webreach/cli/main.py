@@ -63,9 +63,16 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
 
 def run_process() -> NoReturn:
     """The entry point. Most of a short command's life is importing, and nearly all that it makes lives to the end."""
-    gc.set_threshold(50_000)
-    if sys.argv[1:2] not in (["ask"], ["chat"]):  # the agent's commands inherit the environment
+    gc.set_threshold(200_000)
+    command = "".join(sys.argv[1:2])
+    if command not in ("ask", "chat"):  # the agent's commands inherit the environment
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a thread for each core, to no use
+    if command in ("fetch", "search", "mcp", "ask", "chat"):
+        from webreach.extract.convert import convert_every_page_in_workers, warm_up
+
+        convert_every_page_in_workers()
+        if command == "fetch":
+            warm_up()  # on another core, while this process loads the HTTP client
     status = main()
     gc.freeze()  # or the interpreter sweeps it all on its way out
     sys.exit(status)

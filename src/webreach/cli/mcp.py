@@ -49,6 +49,7 @@ def run(args: argparse.Namespace) -> int:
 
         serving = serve_stdio(settings, mode)
     gc.freeze()
+    gc.set_threshold(20_000)
     gc.enable()
     asyncio.run(serving)
     return 0

@@ -1,14 +1,48 @@
 """From a body of any kind to a Document. Each converter loads on first use."""
 
+import os
 import threading
+from functools import cache
 
 from webreach.errors import UsageError
 from webreach.extract.document import Document, TextView
-from webreach.extract.job import Job, run
-from webreach.extract.kinds import SNIFF_BYTES, sniff, unsupported_type
+from webreach.extract.job import Job, load_html_converter, run
+from webreach.extract.kinds import SNIFF_BYTES, Kind, sniff, unsupported_type
 
 # Markup beyond this is converted in a child, which can be killed at the deadline and gives its memory back.
 MAX_IN_PROCESS_BYTES = {"html": 2_000_000, "feed": 500_000}
+
+_every_page_in_workers = False
+
+
+def convert_every_page_in_workers() -> None:
+    """For a process that is webreach's own. Pages then use other cores, and never hold up its event loop.
+
+    The library does not, because `sys.executable` is no Python in a program that is frozen or embeds one.
+    """
+    global _every_page_in_workers
+    _every_page_in_workers = True
+
+
+def pages_at_once() -> int:
+    """How many conversions gain from running together. Under the GIL, that is one."""
+    return min(max((os.cpu_count() or 1) - 1, 1), 4) if _every_page_in_workers else 1
+
+
+def warm_up() -> None:
+    """Start loading the HTML converter, which takes about as long as a download."""
+    if _every_page_in_workers:
+        from webreach.extract.workers import start_a_worker
+
+        start_a_worker()
+    else:
+        _load_in_background()
+
+
+@cache
+def _load_in_background() -> None:
+    # Not a daemon: a thread that is stopped in the middle of an import can crash the process as it ends.
+    threading.Thread(target=load_html_converter, name="webreach-warm-up").start()
 
 
 def convert(
@@ -33,8 +67,14 @@ def convert(
         return convert_image(body)
     if kind in ("pdf", "office") and view == "raw":
         raise UsageError('This is a PDF or Office document, which has no raw text. Read it with view="main".')
-    if kind in ("pdf", "office") or (kind != "text" and view != "raw" and len(body) > MAX_IN_PROCESS_BYTES[kind]):
+    if view != "raw" and _is_for_a_worker(kind, len(body)):
         from webreach.extract.workers import convert_in_worker
 
         return convert_in_worker(Job(kind, content_type, url, view), body, timeout_seconds, stop)
     return run(Job(kind, content_type, url, view), body)
+
+
+def _is_for_a_worker(kind: Kind, size_bytes: int) -> bool:
+    if kind in ("pdf", "office") or (kind == "html" and _every_page_in_workers):
+        return True
+    return size_bytes > MAX_IN_PROCESS_BYTES.get(kind, size_bytes)

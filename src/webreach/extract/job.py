@@ -13,6 +13,10 @@ class Job(NamedTuple):
     view: TextView
 
 
+def load_html_converter() -> None:
+    run(Job("html", None, None, "main"), b"<html><p>Tide</p><p>tables</p>")
+
+
 def run(job: Job, body: bytes) -> Document:
     if job.kind == "pdf":
         from webreach.extract.pdf import convert_pdf

@@ -4,16 +4,18 @@ A message is a line of JSON followed by bytes. Nothing is pickled: the child rea
 """
 
 import faulthandler
+import gc
 import json
 import os
 import queue
 import sys
 import threading
+import time
 from dataclasses import fields
 from typing import IO, Any
 
 from webreach.errors import WebError
-from webreach.extract.job import Job, run
+from webreach.extract.job import Job, load_html_converter, run
 
 Message = tuple[dict[str, Any], bytes]
 
@@ -36,15 +38,20 @@ def receive(pipe: IO[bytes]) -> Message | None:
     return (header, payload) if len(payload) == size_bytes else None
 
 
-def serve() -> None:
+def serve(warm: bool) -> None:
+    gc.set_threshold(50_000)  # collecting in the midst of imports, or of a page, finds next to nothing
     # Whatever a library prints must not land among the replies.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     requests: queue.SimpleQueue[Message] = queue.SimpleQueue()
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
+    if warm:
+        load_html_converter()
     while True:
         try:
-            send(replies, *_answer(*requests.get()))
+            request, started = requests.get(), time.process_time()
+            header, markdown = _answer(*request)
+            send(replies, header | {"cpu_seconds": time.process_time() - started}, markdown)
         except MemoryError:
             os._exit(OUT_OF_MEMORY_STATUS)
 

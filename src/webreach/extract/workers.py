@@ -18,9 +18,11 @@ from webreach.extract.job import Job
 from webreach.extract.kinds import describe_size
 from webreach.extract.worker import OUT_OF_MEMORY_STATUS, Message, receive, send
 
-# Starting a worker costs many times what a short PDF does, so one that did a light job waits a while for the next.
-IDLE_SECONDS = 60
-_LIGHT_JOB_SECONDS = 1.0
+# Starting a worker costs ten times what a page does, so one that did a light job waits a while for the next.
+IDLE_SECONDS = 300
+MAX_WORKERS = 8
+_LIGHT_JOB_CPU_SECONDS = 0.5
+_GRACE_SECONDS = 0.1  # for a cancelled job to end by itself, which saves its worker
 _POLL_SECONDS = 0.01
 
 _BASE_MEMORY_BYTES = 256 * 2**20
@@ -28,18 +30,18 @@ _BASE_MEMORY_BYTES = 256 * 2**20
 _MEMORY_PER_BODY_BYTE = {"pdf": 100, "office": 1000, "html": 100, "feed": 100}
 _MAX_MEMORY_BYTES = 2048 * 2**20
 
-_START = "import sys; sys.path += sys.argv[1:]; from webreach.extract.worker import serve; serve()"
+_START = "import sys; sys.path += sys.argv[1:]; from webreach.extract.worker import serve; serve({})"
 # What an interpreter may need to start. No keys, and no PATH on which a library could find other programs.
 _INHERITED = ("SYSTEMROOT", "PYTHONHOME", "PYTHONPYCACHEPREFIX", "LD_LIBRARY_PATH", "DYLD_LIBRARY_PATH")
 _NAMES = {"pdf": "PDF", "office": "document", "html": "page", "feed": "feed"}
 
 
 class _Worker:
-    def __init__(self) -> None:
+    def __init__(self, *, warm: bool = False) -> None:
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         try:
             self.process = subprocess.Popen(
-                [sys.executable, "-S", "-P", "-c", _START, *_import_path()],
+                [sys.executable, "-S", "-P", "-c", _START.format(warm), *_import_path()],
                 stdin=subprocess.PIPE,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.DEVNULL,
@@ -51,7 +53,6 @@ class _Worker:
                 f"The process that converts documents could not start: {error}. Check this system's process limits."
             ) from error
         self.reply: Message | None = None
-        self.retirement: threading.Timer | None = None
 
     def exchange(self, request: Message, done: threading.Event) -> None:
         assert self.process.stdin and self.process.stdout
@@ -77,40 +78,51 @@ class _Worker:
 
 class _Pool:
     def __init__(self) -> None:
-        self.slots = threading.Semaphore(max(4, min(os.cpu_count() or 1, 8)))
+        self.slots = threading.Semaphore(MAX_WORKERS)
         self._lock = threading.Lock()
-        self._idle: list[_Worker] = []
+        self._idle: dict[_Worker, float] = {}  # since when, the latest last
+        self._busy: set[_Worker] = set()
+        self._sweeper: threading.Timer | None = None
+
+    def have_one_ready(self) -> None:
+        if not self._idle and not self._busy:
+            self.give_back(_Worker(warm=True))
 
     def take(self) -> _Worker:
-        while True:
-            with self._lock:
-                worker = self._idle.pop() if self._idle else None
-            if worker is None:
-                return _Worker()
-            assert worker.retirement
-            worker.retirement.cancel()
-            if worker.process.poll() is None:
-                return worker
-            worker.end()
+        with self._lock:
+            while self._idle and (last := next(reversed(self._idle))).process.poll() is not None:
+                del self._idle[last]  # something killed it as it waited
+                last.end()
+            worker = self._idle.popitem()[0] if self._idle else _Worker()
+            self._busy.add(worker)
+        return worker
 
     def give_back(self, worker: _Worker) -> None:
         worker.reply = None
-        worker.retirement = threading.Timer(IDLE_SECONDS, self._retire, (worker,))
-        worker.retirement.daemon = True
-        worker.retirement.start()
         with self._lock:
-            self._idle.append(worker)
+            self._idle[worker] = time.monotonic()
+            self._busy.discard(worker)
+            if self._sweeper is None:
+                self._sweep_later()
 
-    def _retire(self, worker: _Worker) -> None:
-        with self._lock:
-            if worker not in self._idle:
-                return
-            self._idle.remove(worker)
+    def end(self, worker: _Worker) -> None:
+        self._busy.discard(worker)
         worker.end()
 
-    def end_idle(self) -> None:
-        for worker in list(self._idle):
-            self._retire(worker)
+    def end_idle(self, for_seconds: float = 0) -> None:
+        with self._lock:
+            for worker, since in list(self._idle.items()):
+                if time.monotonic() - since >= for_seconds:
+                    del self._idle[worker]
+                    worker.end()
+            self._sweeper = None
+            if self._idle:
+                self._sweep_later()
+
+    def _sweep_later(self) -> None:
+        self._sweeper = threading.Timer(IDLE_SECONDS / 5, self.end_idle, (IDLE_SECONDS,))
+        self._sweeper.daemon = True
+        self._sweeper.start()
 
     def disown(self) -> None:
         """After a fork the workers are still the original's, and sharing their pipes would mix up replies."""
@@ -124,6 +136,12 @@ _pool = _Pool()
 atexit.register(_pool.end_idle)
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=_pool.disown)
+
+
+def start_a_worker() -> None:
+    """Unless one is there already. It loads the HTML converter as it waits."""
+    with contextlib.suppress(errors.Unreadable):  # the conversion will say so
+        _pool.have_one_ready()
 
 
 def convert_in_worker(job: Job, body: bytes, timeout_seconds: float, stop: threading.Event | None) -> Document:
@@ -147,22 +165,22 @@ def convert_in_worker(job: Job, body: bytes, timeout_seconds: float, stop: threa
     try:
         worker, reusable = _pool.take(), False
         try:
-            started, done = time.monotonic(), threading.Event()
+            done = threading.Event()
             header = {"job": job, "timeout_seconds": timeout_seconds, "max_memory_bytes": max_memory_bytes}
             threading.Thread(target=worker.exchange, args=((header, body), done), daemon=True).start()
-            wait(done.wait)
+            if not done.wait(min(_GRACE_SECONDS, timeout_seconds)):
+                wait(done.wait)
             if worker.reply is None:
                 with contextlib.suppress(subprocess.TimeoutExpired):
                     worker.process.wait(1)
                 raise _cause_of_death(worker.process.returncode, job, subject, max_memory_bytes)
-            document = _read_reply(*worker.reply)
-            reusable = job.kind in ("pdf", "office") and time.monotonic() - started < _LIGHT_JOB_SECONDS
-            return document
+            reusable = worker.reply[0]["cpu_seconds"] < _LIGHT_JOB_CPU_SECONDS  # or it holds much memory
+            return _read_reply(*worker.reply)
         finally:
             if reusable:
                 _pool.give_back(worker)
             else:
-                worker.end()
+                _pool.end(worker)
     finally:
         _pool.slots.release()
 

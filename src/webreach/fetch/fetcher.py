@@ -7,6 +7,7 @@ from functools import partial
 
 from webreach.config.settings import Settings
 from webreach.errors import HttpError, Refused, Unreadable, WebError
+from webreach.extract.convert import warm_up
 from webreach.extract.document import Document
 from webreach.fetch.browser.rendered import RenderedSnapshot, Rendering
 from webreach.fetch.browser.renderer import Render, Renderer
@@ -19,7 +20,7 @@ from webreach.fetch.plain_copies import in_place_of, markdown_alternate, raw_fil
 from webreach.fetch.refresh import after_refresh
 from webreach.fetch.robots import Robots
 from webreach.fetch.shared_pages import SharedPages
-from webreach.fetch.snapshot import Snapshot, Workshop, convert_download, warm_up
+from webreach.fetch.snapshot import Snapshot, Workshop, convert_download
 from webreach.fetch.trip import Trip
 from webreach.net.client import Client
 from webreach.net.resolve import Resolver, system_resolver

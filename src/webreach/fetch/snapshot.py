@@ -4,13 +4,13 @@ import asyncio
 import threading
 import time
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import asynccontextmanager
 from dataclasses import replace
 from functools import cache
 from typing import TypeVar
 
 from webreach.errors import Unreadable
-from webreach.extract.convert import convert
+from webreach.extract.convert import convert, pages_at_once
 from webreach.extract.document import Document, TextView
 from webreach.fetch.download import Download
 from webreach.net.threads import in_thread
@@ -19,7 +19,7 @@ from webreach.passages.reader import Reader
 T = TypeVar("T")
 
 LIGHT_BYTES = 1024 * 1024
-TURN_SECONDS = 0.1
+TURN_SECONDS = 0.25  # longer than a worker takes to start
 
 _job = threading.local()
 
@@ -29,9 +29,8 @@ class Workshop:
 
     def __init__(self, timeout_seconds: float) -> None:
         self._timeout_seconds = timeout_seconds
-        self._turn = asyncio.Lock()
-        self._light = asyncio.Semaphore(4)
-        self._heavy = asyncio.Semaphore(3)
+        self._light = _Queue(max_jobs=5)
+        self._heavy = _Queue(max_jobs=3)
 
     async def run(self, download: Download, work: Callable[[], T]) -> T:
         stop = threading.Event()
@@ -41,30 +40,31 @@ class Workshop:
             return work()
 
         light = len(download.body) <= LIGHT_BYTES and download.kind not in ("pdf", "office")
-        async with self._light if light else self._heavy, self._taking_turns() if light else nullcontext():
+        async with (self._light if light else self._heavy).turn():
             try:
                 return await in_thread(stoppable)
             finally:
                 stop.set()
 
+
+class _Queue:
+    """More jobs at once than there are cores for would end no sooner. So only a slow job gets company."""
+
+    def __init__(self, max_jobs: int) -> None:
+        self._jobs = asyncio.Semaphore(max_jobs)
+        self._turns = asyncio.Semaphore(pages_at_once())
+
     @asynccontextmanager
-    async def _taking_turns(self) -> AsyncIterator[None]:
-        """Under the GIL, more threads convert no faster and delay the event loop. So only a slow job gets company."""
-        await self._turn.acquire()
-        end_turn = cache(self._turn.release)  # whichever comes first ends it, once
-        timer = asyncio.get_running_loop().call_later(TURN_SECONDS, end_turn)
-        try:
-            yield
-        finally:
-            timer.cancel()
-            end_turn()
-
-
-@cache
-def warm_up() -> None:
-    """Load the HTML converter while the first request is on its way, which takes about as long."""
-    # Not a daemon: a thread that is stopped in the middle of an import can crash the process as it ends.
-    threading.Thread(target=convert, args=(b"<html><p>Tide</p><p>tables</p>",), name="webreach-warm-up").start()
+    async def turn(self) -> AsyncIterator[None]:
+        async with self._jobs:
+            await self._turns.acquire()
+            end_turn = cache(self._turns.release)  # whichever comes first ends it, once
+            timer = asyncio.get_running_loop().call_later(TURN_SECONDS, end_turn)
+            try:
+                yield
+            finally:
+                timer.cancel()
+                end_turn()
 
 
 def convert_download(download: Download, view: TextView) -> Document:

@@ -1,11 +1,9 @@
-"""Bytes to text, and the formats that are read as they stand: JSON, XML, source, Markdown, CSV, plain text."""
+"""The formats that are read as they stand: JSON, XML, source, Markdown, CSV, plain text."""
 
 import re
 
-from w3lib.encoding import html_encoding, html_to_unicode
-
 from webreach.extract.document import Document
-from webreach.extract.kinds import SNIFF_BYTES, declared_type, looks_like_json, url_suffix
+from webreach.extract.kinds import SNIFF_BYTES, declared_type, decode, looks_like_json, url_suffix
 
 _SUFFIX_TYPES = {
     "md": "text/markdown",
@@ -20,16 +18,7 @@ _TITLE_FIELD = re.compile(r"""^title[ \t]*[:=][ \t]*(?![>|])(["']?)(.+)\1$""", r
 _FENCE_OR_TITLE = re.compile(r"^(```|~~~)(?s:.*?)(?:^\1|\Z)|^#[ \t]+(\S.*)|^(\S.*)\n={2,}[ \t]*$", re.MULTILINE)
 
 
-def decode_html(body: bytes, content_type: str | None, url: str | None) -> str:
-    return html_to_unicode(content_type, body, url=url)[1]
-
-
-def decode_text(body: bytes, content_type: str | None, url: str | None) -> str:
-    """Like HTML, except that a <meta> is only something that the text mentions."""
-    evidence = body.replace(b"<", b" ").lstrip()
-    if evidence.startswith(b"?xml"):
-        evidence = b"<" + evidence
-    return decode_html(body, f"text/plain; charset={html_encoding(content_type, evidence, url=url)}", url)
+decode_html = decode_text = decode
 
 
 def convert_text(text: str, content_type: str | None, url: str | None) -> Document:

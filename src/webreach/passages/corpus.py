@@ -5,9 +5,10 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from webreach.extract.document import TextView
-from webreach.passages.folding import fold, visible
+from webreach.passages.folding import fold
 from webreach.passages.haystack import Haystack
 from webreach.passages.layout import Layout
+from webreach.passages.markup import visible
 from webreach.passages.pieces import Pieces, Span
 from webreach.passages.surroundings import Surroundings
 

@@ -6,8 +6,9 @@ from itertools import islice
 from typing import NamedTuple
 
 from webreach.passages.corpus import Corpus
-from webreach.passages.folding import MARKDOWN, fold, visible
+from webreach.passages.folding import fold
 from webreach.passages.haystack import Haystack
+from webreach.passages.markup import MARKDOWN, visible
 from webreach.passages.pieces import Span
 
 _MARKUP = re.compile(r"[\\`*_\[\]|#<>~&]")

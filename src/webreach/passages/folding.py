@@ -1,33 +1,10 @@
-"""Text as a search sees it: without markup, case or differences of spelling that a reader does not notice."""
+"""Text as a search sees it: without case or differences of spelling that a reader does not notice."""
 
-import html
-import json
 import re
 import unicodedata
 from bisect import bisect_left, bisect_right
 
-# Every repeat is bounded or possessive, so hostile text costs linear time. Every branch starts with a
-# literal, which lets the engine skip ordinary text quickly.
-LINK_TEXT = r"(?:[^\[\]\\\n]++|\\.|\n(?!\n)|\[[^\[\]\n]*+\]){0,64}+"
-LINK_TARGET = r"\((?:[^()\\\n]++|\\.|\([^()\n]*+\)){0,64}+\)"
-_OPENS_LINK = rf"(?={LINK_TEXT}\]{LINK_TARGET})"
-_INLINE_TAG = r"/?(?:su[bp]|kbd|mark|ins|del|code|em|strong|[biu])>"
-
-MARKDOWN = re.compile(
-    rf"""\\(?P<kept>[!-/:-@\[-`{{-~\n])
-      | ``(?P<code2>[^\n]{{1,500}}?)`` | `(?P<code>[^`]{{1,1000}}+)`
-      | !\[{_OPENS_LINK} | \[{_OPENS_LINK} | \]{LINK_TARGET}
-      | \[(?<![\w\]]\[)(?P<reference>[^\[\]]{{1,200}}+)\]\[[^\[\]\n]{{0,60}}+\]
-      | \*(?:(?<=[^\s*]\*)\**+|(?<!\*\*)\**+(?=\S)) | ~~
-      | _(?<!\w_)(?P<stressed>_?[^\W_][^_\n]{{0,200}}+_?)_(?!\w)
-      | \|(?P<gap>) | <br\ ?/?>(?P<gap2>) | \n[ ]*+>[ >]*+(?P<gap3>) | <{_INLINE_TAG}
-      | <(?P<address>[a-z]{{2,12}}:[^\s<>]++|[^\s<>@]++@[^\s<>]++)>
-      | &(?P<entity>\#?\w{{2,8}};)""",
-    re.VERBOSE,
-)
-JSON_ESCAPES = re.compile(r'\\(?P<json>u[dD][89abAB][0-9a-fA-F]{2}\\u[0-9a-fA-F]{4}|u[0-9a-fA-F]{4}|["\\/nrt])')
-
-Markup = re.Pattern[str] | None
+from webreach.passages.markup import Markup, reveal
 
 # Soft hyphens, joiners, direction marks, variation selectors, and optional marks of Arabic, Hebrew and Hindi.
 _UNSEEN = (
@@ -46,26 +23,6 @@ _VARIABLE = re.compile(f"[{_UNSEEN}{''.join(_ALIKE)}]")
 # Thai, Lao, Myanmar, Khmer, kana and Han. A space beside one of these is a line break or a matter of taste.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3001-\u30ff\u3400-\u9fff"
 _IDLE_SPACE = re.compile(f" (?:(?<=[{_UNSPACED}] )|(?=[{_UNSPACED}]))")
-
-
-def reveal(match: re.Match[str]) -> str:
-    """What a piece of markup shows."""
-    kind = match.lastgroup
-    if kind is None:
-        return ""
-    if kind.startswith("gap"):
-        return " "
-    if kind == "entity":
-        return html.unescape(match[0])
-    if kind == "json":
-        return str(json.loads(f'"{match[0]}"'))
-    if kind in ("stressed", "reference"):
-        return MARKDOWN.sub(reveal, match[kind].strip("_"))
-    return match[kind].strip(" ") if kind == "code2" else match[kind]
-
-
-def visible(text: str, markup: Markup) -> str:
-    return markup.sub(reveal, text) if markup else text
 
 
 def fold(text: str) -> str:

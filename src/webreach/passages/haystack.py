@@ -5,7 +5,8 @@ from array import array
 from bisect import bisect_left, bisect_right
 from collections.abc import Iterator
 
-from webreach.passages.folding import Alignment, fold, space_between, visible
+from webreach.passages.folding import Alignment, fold, space_between
+from webreach.passages.markup import visible
 from webreach.passages.pieces import Pieces, Span
 
 

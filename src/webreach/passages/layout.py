@@ -3,19 +3,31 @@
 import re
 import sys
 from bisect import bisect_right
-from dataclasses import dataclass
 from itertools import count, takewhile
 from typing import NamedTuple
 
 from webreach.extract.document import Document
-from webreach.passages.folding import JSON_ESCAPES, MARKDOWN, Markup, visible
+from webreach.passages.markup import JSON_ESCAPES, MARKDOWN, Markup, visible
 
 MAX_TITLE_CHARS = 100
 MAX_LANDMARKS = 100_000
 """Far more headings, code blocks or tables than a manual has. Any beyond are read as text, which bounds memory."""
 
 # Types that are converted to Markdown, or are Markdown. Anything else is passed through as it was served.
-_MARKDOWN_TYPES = re.compile(r"html|markdown|pdf|rss|atom|feed|officedocument|opendocument|msword|vnd\.ms-|rtf|epub")
+_MARKDOWN_TYPES = (
+    "html",
+    "markdown",
+    "pdf",
+    "rss",
+    "atom",
+    "feed",
+    "officedocument",
+    "opendocument",
+    "msword",
+    "vnd.ms-",
+    "rtf",
+    "epub",
+)
 
 # These run over the text behind one added newline, so a match's start is the offset of its line.
 _LANDMARK = re.compile(
@@ -28,8 +40,6 @@ _LANDMARK = re.compile(
 _FRONT_MATTER = re.compile(r"\n(---|\+\+\+)\r?\n(?=[\w#])(?s:.{0,10000}?)\n\1\r?(?=\n)")
 _HEADING_MARKS = re.compile(r"^ {0,3}#{1,6}[ \t]+|[ \t]#+\s*$|\{#[^\s{}]+\}\s*$")
 _NOT_A_TITLE = re.compile(r"\s*$|\s{4}|\s*(?:[#>|<]|[-+*] |\d+[.)] )")
-_FENCE_MARKS = re.compile(r"`+|~+")
-_QUOTED_FIELD = re.compile(r'"(?<![^,;\t|\n]")(?:[^"]{1,5000}+|""){0,100}+"(?![^,;\t|\r\n])')
 _ACTIVE = re.compile(r"[<`]|(?<=\])\(")
 
 
@@ -38,15 +48,18 @@ class Fence(NamedTuple):
     body_start: int
     body_end: int
     end: int
+    marks: str
 
 
-@dataclass(slots=True)
 class Heading:
-    start: int
-    line_end: int
-    level: int
-    section_end: int
-    parent: "Heading | None" = None
+    __slots__ = ("level", "line_end", "parent", "section_end", "start")
+
+    def __init__(self, start: int, line_end: int, level: int, section_end: int, parent: "Heading | None") -> None:
+        self.start = start
+        self.line_end = line_end
+        self.level = level
+        self.section_end = section_end
+        self.parent = parent
 
 
 class Layout:
@@ -55,7 +68,7 @@ class Layout:
         self.text = text if "\n" in text else text.replace("\r", "\n")  # classic Mac line ends, at the same offsets
         self.anchors = document.anchors
         media_type = document.content_type
-        self.is_markdown = bool("markdown" in media_type if raw else _MARKDOWN_TYPES.search(media_type))
+        self.is_markdown = "markdown" in media_type if raw else any(name in media_type for name in _MARKDOWN_TYPES)
         self.is_csv = media_type in ("text/csv", "text/tab-separated-values")
         self.lines = _one_line_a_record(self.text) if self.is_csv else self.text
         """The text, with a newline only where a line or a CSV record ends."""
@@ -79,11 +92,6 @@ class Layout:
     def fence_at(self, offset: int) -> Fence | None:
         index = bisect_right(self._fence_starts, offset) - 1
         return self.fences[index] if index >= 0 and offset < self.fences[index].end else None
-
-    def fence_marks(self, fence: Fence) -> str:
-        marks = _FENCE_MARKS.search(self.text, fence.start)
-        assert marks
-        return marks[0]
 
     def heading_at(self, offset: int) -> Heading | None:
         """The innermost heading whose section holds the offset."""
@@ -144,12 +152,13 @@ class Layout:
         closing = re.compile(closes + leaves).search(text, opening.end())
         size = len(self.text)
         body_end, end = closing.span() if closing else (size, size + 1)
-        self.fences.append(Fence(opening.start(), min(opening.end(), size), body_end, end - 1))
+        self.fences.append(Fence(opening.start(), min(opening.end(), size), body_end, end - 1, marks))
         return end
 
 
 def _one_line_a_record(csv: str) -> str:
-    lines = _QUOTED_FIELD.sub(lambda field: field[0].replace("\n", " "), csv)
+    quoted_field = r'"(?<![^,;\t|\n]")(?:[^"]{1,5000}+|""){0,100}+"(?![^,;\t|\r\n])'
+    lines = re.sub(quoted_field, lambda field: field[0].replace("\n", " "), csv)
     return csv if lines == csv else lines
 
 

@@ -6,7 +6,7 @@ from bisect import bisect_left, bisect_right
 from collections.abc import Iterable, Iterator
 from itertools import pairwise
 
-from webreach.passages.folding import LINK_TARGET, LINK_TEXT
+from webreach.passages.markup import LINK_TARGET, LINK_TEXT
 from webreach.passages.paging import break_before
 from webreach.passages.surroundings import Surroundings
 

@@ -1,7 +1,7 @@
 """Which part of a page is wanted, and the part that comes back."""
 
 from dataclasses import dataclass
-from typing import Literal, get_args
+from typing import Literal, NamedTuple, get_args
 
 from webreach.errors import UsageError
 from webreach.extract.document import TextView
@@ -78,8 +78,7 @@ class Passage:
     """Which of the readers given to `best_passages` it came from."""
 
 
-@dataclass(frozen=True, slots=True)
-class Part:
+class Part(NamedTuple):
     markdown: str
     """Never longer than `max_chars`."""
     start_index: int

@@ -3,7 +3,6 @@
 import sys
 import threading
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from webreach.errors import Unreadable, UsageError
@@ -109,7 +108,7 @@ class Reader:
                 note += f" The last page is #page={len(layout.page_starts)}."
             elif view == "main" and (full := self._full()) and fragment in full.anchors:
                 note = 'The URL\'s fragment lies outside the main content, which is shown. Open it with view="full".'
-            return replace(self._read_on(view, query), notes=(note,))
+            return self._read_on(view, query)._replace(notes=(note,))
         start, end = span
         if query.max_chars is not None and end - start > query.max_chars:
             note = f"This is the start of the section that the URL's fragment names. It runs to index {end}."
@@ -147,7 +146,7 @@ class Reader:
             _require_within(query.start_index, size, "page")
         part = find(query, view, [[corpus, *added[:1]], added[1:]], size)
         if view == "main" and "full" not in self._documents:
-            return replace(part, notes=(*part.notes, "Only the main content was searched: the rest cannot be read."))
+            return part._replace(notes=(*part.notes, "Only the main content was searched: the rest cannot be read."))
         return part
 
     def _add_full_view(self) -> "tuple[Corpus, ...]":

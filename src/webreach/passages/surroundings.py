@@ -101,7 +101,7 @@ class Surroundings:
         layout = self.layout
         before = after = ""
         if (fence := layout.fence_at(start)) and start >= fence.body_start:
-            before = layout.fence_marks(fence) + "\n"
+            before = fence.marks + "\n"
         elif (
             (table := self.table_at(start))
             and table.body_start <= start
@@ -110,7 +110,7 @@ class Surroundings:
         ):
             before = layout.text[table.start : table.body_start]
         if (fence := layout.fence_at(end - 1)) and end <= fence.body_end:
-            after = "\n" + layout.fence_marks(fence)
+            after = "\n" + fence.marks
         return before, after
 
 

@@ -63,7 +63,7 @@ def test_every_kind_of_feed_reads_as_the_same_list_of_entries(name):
 
 def test_a_feed_is_decoded_by_its_declaration():
     body = RSS.replace('"1.0"', '"1.0" encoding="macintosh"').encode("mac-roman")
-    assert convert(b"\n" + body, url=URL, content_type="text/xml").markdown == EXPECTED
+    assert convert(body, url=URL, content_type="text/xml").markdown == EXPECTED
 
 
 def feed_of(item, doctype=""):

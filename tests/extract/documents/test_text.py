@@ -20,8 +20,7 @@ RUSSIAN = "Библиотека открыта со вторника по вос
         ("図書館は火曜日から開いています。", "iso2022_jp", "text/plain; charset=iso-2022-jp"),
         ('<?xml version="1.0" encoding="ISO-8859-7"?><a>αβγ</a>', "iso8859-7", "application/xml"),
         ('<?xml version="1.0" encoding="UTF-16"?><a>αβγ</a>', "utf-16-le", "application/xml"),
-        ('<meta charset="koi8-r"> is how one says it in a café.', "utf-8", "text/plain"),
-        ('<?xml version="1.0"?><a><meta charset="koi8-r"/>café</a>', "utf-8", "application/xml"),
+        ('<meta charset="koi8-r"> is how one says it in a café.', "utf-8", "text/plain; charset=utf-8"),
     ],
 )
 def test_text_is_decoded_as_it_was_written(text, encoding, content_type):

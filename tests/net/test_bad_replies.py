@@ -112,5 +112,5 @@ async def test_a_comment_after_a_whole_gzip_stream_is_ignored_but_a_cut_second_m
 
 
 async def test_a_reply_that_is_not_http_says_what_is_wrong_with_it(site, make_web):
-    with pytest.raises(BrokenResponse, match=r"not valid HTTP.*Two Words"):
-        await make_web().fetch(site.page("/", "A page.", headers={"Two Words": "x"}))
+    with pytest.raises(BrokenResponse, match=r"not valid HTTP.*conflicting Content-Length"):
+        await make_web().fetch(site.page("/", "A page.", headers={"content-length": "3"}))

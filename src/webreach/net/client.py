@@ -157,7 +157,7 @@ def _explain(error: Exception, request: Request, proxy: Proxy | None) -> WebErro
         else:
             why = os.strerror(cause.errno) if isinstance(cause, OSError) and cause.errno else "it hung up"
         return ConnectionFailed(f"Could not connect to {peer}: {why}. Check the address, or try again later.")
-    if re.match(r"illegal|multiple|conflicting|bad Content-Length|Only Transfer-Encoding", str(error)):  # h11's words
+    if re.match(r"illegal|conflicting|bad Content-Length", str(error)):  # h11's words
         return BrokenResponse(
             f"The reply from {peer} is not valid HTTP. Try another source.", quoted=visible_line(str(error), 200)
         )

@@ -9,6 +9,7 @@ from typing import Any
 import httpcore2
 
 from webreach.errors import NameNotFound
+from webreach.net.heads import MendingStream
 from webreach.net.resolve import Resolver
 from webreach.policy.destination import Address, Destination
 from webreach.policy.reach import Reach
@@ -56,7 +57,7 @@ class Dialer(httpcore2.AnyIOBackend):
         return await self._first_to_connect(_alternate_families(addresses)[:MAX_ADDRESSES_TRIED], port)
 
     async def _connect(self, address: Address, port: int) -> httpcore2.AsyncNetworkStream:
-        return await super().connect_tcp(str(address), port)
+        return MendingStream(await super().connect_tcp(str(address), port))
 
     async def _first_to_connect(self, addresses: list[Address], port: int) -> httpcore2.AsyncNetworkStream:
         attempts: list[asyncio.Task[httpcore2.AsyncNetworkStream]] = []

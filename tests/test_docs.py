@@ -11,6 +11,7 @@ from pathlib import Path
 
 import pytest
 
+from docs.flags import flags_page
 from tests.support import services
 from tests.support.models import Answer, ModelServer
 from webreach import Settings
@@ -43,6 +44,10 @@ def test_every_link_leads_to_a_file_and_a_heading():
 def test_every_page_and_command_is_listed():
     assert all(f"docs/{file.name}" in PAGES[ROOT / "README.md"] for file in PAGES if file.parent.name == "docs")
     assert all(f"`{name}`" in PAGES[ROOT / "docs/command.md"] for name in COMMANDS)
+
+
+def test_the_flags_page_is_the_generated_one():
+    assert PAGES[ROOT / "docs/flags.md"] == flags_page(), "Run: python docs/flags.py"
 
 
 @pytest.mark.parametrize("section", [*SECTIONS.values(), ProviderSettings])

@@ -37,7 +37,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add_reading_flags(parser)
     parser.add_argument("--refresh", action="store_true", help="skip the cache")
     parser.add_argument("--method", metavar="METHOD", help="GET or POST")
-    parser.add_argument("-H", "--header", "--headers", action="append", metavar="'NAME: VALUE'", help="can be repeated")
+    parser.add_argument(
+        "-H",
+        "--header",
+        "--headers",
+        action="append",
+        metavar="'NAME: VALUE'",
+        help="a request header; can be repeated",
+    )
     parser.add_argument("--body", metavar="TEXT", help="implies POST")
     add_settings_flags(parser)
 

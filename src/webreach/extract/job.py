@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from webreach.extract.document import Document, TextView
-from webreach.extract.kinds import Kind
+from webreach.extract.kinds import Kind, decode
 
 
 class Job(NamedTuple):
@@ -26,20 +26,18 @@ def run(job: Job, body: bytes) -> Document:
         from webreach.extract.office import convert_office
 
         return convert_office(body, job.content_type)
-
-    from webreach.extract.text import convert_text, decode_html, decode_text
-
+    text = decode(body, job.content_type, job.url)
     if job.kind == "html":
-        html = decode_html(body, job.content_type, job.url)
         if job.view == "raw":
-            return Document(html)
+            return Document(text)
         from webreach.extract.html.page import convert_html
 
-        return convert_html(html, url=job.url, view=job.view)
-    text = decode_text(body, job.content_type, job.url)
+        return convert_html(text, url=job.url, view=job.view)
     if job.kind == "feed" and job.view != "raw":
         from webreach.extract.feed import convert_feed
 
         if feed := convert_feed(text, job.url):
             return feed
+    from webreach.extract.text import convert_text
+
     return convert_text(text, job.content_type, job.url)

@@ -61,8 +61,8 @@ def test_every_setting_is_documented_with_its_real_default(section):
 
 def test_the_error_codes_are_those_of_the_code():
     source = "\n".join(file.read_text(encoding="utf-8") for file in (ROOT / "src").rglob("*.py"))
-    # Groups that are never raised themselves, and what a model's reply turns into something else.
-    unseen = {"refused", "network_error", "unreadable", "fast_refused", "model_blocked"}
+    # Groups that are never raised themselves.
+    unseen = {"refused", "network_error", "unreadable"}
     first_cells = re.findall(r"(?m)^\| (`.*?) \|", PAGES[ROOT / "docs/errors.md"])
     assert set(re.findall(r"\w+", " ".join(first_cells))) == set(re.findall(r'    code = "(\w+)"', source)) - unseen
 

@@ -24,6 +24,10 @@ class BadSettings(UsageError):
     code = "bad_settings"
 
 
+class MissingKey(UsageError):
+    code = "missing_key"
+
+
 class MissingExtra(UsageError):
     code = "missing_extra"
 
@@ -187,6 +191,75 @@ class ExpandingDocument(Unreadable):
 
 class ServiceError(WebError):
     code = "service_error"
+
+
+class BadKey(ServiceError):
+    code = "bad_key"
+
+
+class QuotaSpent(ServiceError):
+    code = "quota_spent"
+
+
+class SearchBlocked(ServiceError):
+    code = "search_blocked"
+
+
+class JsonOff(ServiceError):
+    code = "searxng_json_off"
+
+
+class EnginesDown(ServiceError):
+    code = "searxng_engines_down"
+
+
+class UnexpectedReply(ServiceError):
+    code = "unexpected_reply"
+
+    @classmethod
+    def of(cls, label: str, what: str) -> "UnexpectedReply":
+        return cls(
+            f"The reply from {label} is not in the expected format: {what}. Its format or markup may have changed. "
+            "The user can check its address, update webreach, or choose another service."
+        )
+
+
+class IncompleteReply(ServiceError):
+    code = "incomplete_reply"
+
+    @classmethod
+    def of(cls, label: str, reason: str) -> "IncompleteReply":
+        return cls(f"{label} did not complete its reply, so none of it is shown. Try again.", quoted=reason)
+
+
+class ToolNotUsed(ServiceError):
+    code = "hosted_tool_not_used"
+
+    @classmethod
+    def of(cls, label: str, doing: str) -> "ToolNotUsed":
+        return cls(f"{label}'s model answered without {doing}, so its answer is not shown. Try again.")
+
+
+class ToolFailed(ServiceError):
+    code = "hosted_tool_failed"
+
+
+class ModelError(ServiceError):
+    code = "model_error"
+
+
+class WindowFull(ModelError):
+    code = "window_full"
+
+
+class ModelUnavailable(ModelError):
+    """A lost connection, a timeout, a rate limit or an overload: the same request may work later."""
+
+    code = "model_unavailable"
+
+    def __init__(self, message: str, *, quoted: str = "", retry_after_seconds: float | None = None) -> None:
+        super().__init__(message, quoted=quoted)
+        self.retry_after_seconds = retry_after_seconds
 
 
 class PageChanged(WebError):

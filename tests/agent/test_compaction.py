@@ -7,7 +7,7 @@ from tests.support.sites import article
 from webreach.agent.compaction import RECAP_INSTRUCTIONS
 from webreach.agent.conversation import DROPPED, tokens_in
 from webreach.agent.events import CallFinished, Compacted
-from webreach.models.errors import ModelUnavailable, WindowFull
+from webreach.errors import ModelUnavailable, WindowFull
 from webreach.models.interface import TextDelta
 from webreach.models.messages import Reasoning
 

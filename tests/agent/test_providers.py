@@ -11,8 +11,7 @@ from webreach import Answer, Settings
 from webreach.agent.citations import Suggestion
 from webreach.agent.conversation import CLEARED
 from webreach.agent.events import CallFinished, Cleared
-from webreach.errors import UsageError
-from webreach.models.errors import MissingKey
+from webreach.errors import MissingKey, UsageError
 
 GOOGLES_WORDS = "Steep it for two minutes."
 

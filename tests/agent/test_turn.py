@@ -10,8 +10,7 @@ from tests.support.sites import article
 from webreach import Answer
 from webreach.agent.agent import Agent
 from webreach.agent.events import LINES, Answered, CallFinished, CallStarted, Ending, event_json
-from webreach.errors import UsageError
-from webreach.models.errors import ModelUnavailable
+from webreach.errors import ModelUnavailable, UsageError
 from webreach.models.interface import TextDelta
 
 

@@ -5,7 +5,7 @@ from email.utils import formatdate
 import pytest
 
 from tests.support.models import PROTOCOLS, Answer, Call, Failure, Raw
-from webreach.models.errors import BadKey, ModelError, ModelUnavailable, WindowFull
+from webreach.errors import BadKey, ModelError, ModelUnavailable, WindowFull
 from webreach.models.interface import Retrying, SpeedLowered, TextDelta
 from webreach.net.retry_after import retry_after_seconds
 

@@ -7,8 +7,7 @@ import pytest
 
 from tests.support.models import PROTOCOLS, Answer, Failure, ModelServer
 from webreach.config.settings import Settings
-from webreach.errors import BadSettings, UsageError
-from webreach.models.errors import BadKey, MissingKey, ModelError
+from webreach.errors import BadKey, BadSettings, MissingKey, ModelError, UsageError
 from webreach.models.messages import UserMessage
 from webreach.models.vendors import open_model
 

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.models import Answer, Call, Failure, ModelServer, Raw
 from webreach.config.settings import Settings
-from webreach.models.errors import ModelError, ModelUnavailable
+from webreach.errors import ModelError, ModelUnavailable
 from webreach.models.interface import ReasoningDelta
 from webreach.models.messages import UserMessage
 from webreach.models.vendors import open_model

@@ -6,7 +6,7 @@ import os
 import pytest
 
 from webreach.config.settings import Settings
-from webreach.models.errors import WindowFull
+from webreach.errors import WindowFull
 from webreach.models.interface import Options, TextDelta, ToolSpec
 from webreach.models.messages import ToolResult, UserMessage
 from webreach.models.vendors import open_model

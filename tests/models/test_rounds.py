@@ -4,7 +4,7 @@ import pytest
 
 from tests.support.models import MODELS, PROTOCOLS, Answer, Call, Failure, Raw
 from webreach.config.providers import VENDORS
-from webreach.models.errors import ModelError
+from webreach.errors import ModelError
 from webreach.models.interface import ReasoningDelta, TextDelta
 from webreach.models.messages import (
     AssistantMessage,

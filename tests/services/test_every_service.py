@@ -6,8 +6,7 @@ import pytest
 
 from tests.support.services import EVERY, HITS, KEY_VARIABLES, Hit
 from webreach import WebError
-from webreach.errors import TimedOut
-from webreach.services.errors import BadKey
+from webreach.errors import BadKey, TimedOut
 
 every = pytest.mark.parametrize("name", EVERY)
 

@@ -6,8 +6,7 @@ import pytest
 
 from tests.support.services import ANSWER, CHALLENGE, HITS, duckduckgo_reply, searxng_reply
 from webreach import Settings, Web, WebError
-from webreach.errors import UsageError
-from webreach.services.errors import Blocked, EnginesDown
+from webreach.errors import EnginesDown, SearchBlocked, UsageError
 from webreach.tools.search import search_call
 
 WEEK_AGO = (datetime.now(UTC) - timedelta(7)).date()
@@ -151,16 +150,16 @@ async def test_a_block_with_no_instant_answer_is_an_error(service, web_for):
     ddg = service("duckduckgo", [])
     ddg.next_reply(CHALLENGE, status=202)
     web = web_for(ddg)
-    with pytest.raises(Blocked, match="webreach login brave"):
+    with pytest.raises(SearchBlocked, match="webreach login brave"):
         await web.search("tea")
-    with pytest.raises(Blocked, match="Nothing was sent to it"):
+    with pytest.raises(SearchBlocked, match="Nothing was sent to it"):
         await web.search("coffee")
 
 
 async def test_a_block_whose_instant_answer_is_outside_the_domains_is_an_error(service, web_for):
     ddg = service("duckduckgo")
     ddg.next_reply(CHALLENGE, status=202)
-    with pytest.raises(Blocked):
+    with pytest.raises(SearchBlocked):
         await web_for(ddg).search("tea", include_domains="c.test")
 
 

@@ -7,7 +7,7 @@ from webreach.agent.conversation import BYTES_PER_TOKEN, DROPPED, Conversation, 
 from webreach.agent.errors import NoRoom, RecapIncomplete
 from webreach.agent.events import LINES, Compacting
 from webreach.agent.instructions import facts_text
-from webreach.models.errors import WindowFull
+from webreach.errors import WindowFull
 from webreach.models.interface import Model
 from webreach.models.messages import AssistantMessage, UserMessage
 

@@ -17,8 +17,7 @@ from webreach.agent.outcome import Outcome
 from webreach.agent.questions import Questions
 from webreach.agent.toolset import Toolset
 from webreach.config.settings import Settings
-from webreach.errors import Refused, UsageError, UserDeclined, WebError
-from webreach.models.errors import WindowFull
+from webreach.errors import Refused, UsageError, UserDeclined, WebError, WindowFull
 from webreach.models.interface import Model, Reply, StreamEvent, TextDelta, Usage
 from webreach.models.messages import AssistantMessage, Text, ToolCall, UserMessage
 from webreach.services.results import Citation

@@ -11,9 +11,8 @@ from typing import TYPE_CHECKING
 
 from webreach.config.routes import Route, how_to_add_key, route_to
 from webreach.config.settings import Settings
-from webreach.errors import WebError
-from webreach.models.errors import Blocked, FastRefused, MissingKey, ModelError, ModelUnavailable, PartRefused
-from webreach.models.failures import quote, window_full
+from webreach.errors import MissingKey, ModelError, ModelUnavailable, WebError
+from webreach.models.failures import FastRefused, Filtered, PartRefused, quote, window_full
 from webreach.models.interface import (
     Options,
     Prompt,
@@ -142,7 +141,7 @@ class VendorModel:
             async with exchange:
                 parts, usage = await library.stream(prompt, exchange, listener, self._without)
             stop = _STOPS.get(exchange.stream.stop or "")
-        except Blocked:
+        except Filtered:
             parts = (Text(well_formed("".join(listener.text))),) if listener.text else ()
             usage, stop = Usage(), "filter"
         except Exception as error:

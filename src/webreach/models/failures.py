@@ -5,7 +5,7 @@ import re
 
 from webreach.config.routes import Route, how_to_add_key
 from webreach.config.settings import Settings
-from webreach.models.errors import BadKey, Blocked, FastRefused, ModelError, ModelUnavailable, PartRefused, WindowFull
+from webreach.errors import BadKey, ModelError, ModelUnavailable, ServiceError, WindowFull
 from webreach.policy.visible import visible_line
 
 _WINDOW_FULL = re.compile(
@@ -51,9 +51,31 @@ _PASSING = re.compile(
 )
 
 
+# A round recovers from these three, so no caller has to tell them apart.
+
+
+class FastRefused(ModelError):
+    def __init__(self, message: str, *, passing: bool, quoted: str) -> None:
+        super().__init__(message, quoted=quoted)
+        self.passing = passing
+        """A rate limit, so a later request may be served fast."""
+
+
+class Filtered(ModelError):
+    """A content filter, reported as an error. It becomes the stop reason "filter"."""
+
+
+class PartRefused(ModelError):
+    """The server refused something that the request can do without."""
+
+    def __init__(self, message: str, part: str, *, quoted: str) -> None:
+        super().__init__(message, quoted=quoted)
+        self.part = part
+
+
 def explain(
     settings: Settings, route: Route, body: object, status: int | None = None, *, fast: bool, wait: float | None = None
-) -> ModelError:
+) -> ServiceError:
     """`body` is decoded JSON or plain text. `status` is None for an error inside a stream."""
     who = route.provider
     said, labels = _read(body)
@@ -68,7 +90,7 @@ def explain(
     if status != 429 and (status == 413 or _WINDOW_FULL.search(text)):
         return window_full(route, quoted)
     if _BLOCKED_CODES.intersection(labels):
-        return Blocked(f"{who}'s content filter stopped the request.", quoted=quoted)
+        return Filtered(f"{who}'s content filter stopped the request.", quoted=quoted)
     # Kimi Code's fast speed is another model, so a plan without it gets an ordinary error.
     if fast and (status or 0) < 500 and (_FAST.search(text) or (who == "kimi" and not passing)):
         return FastRefused(f"{who} refused fast speed.", passing=passing, quoted=quoted)

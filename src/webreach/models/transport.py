@@ -16,8 +16,7 @@ import httpx2
 
 from webreach.config.routes import Route
 from webreach.config.settings import Settings
-from webreach.errors import BadCertificate, NetworkError, ResponseTooLarge, WebError
-from webreach.models.errors import ModelError, ModelUnavailable
+from webreach.errors import BadCertificate, ModelError, ModelUnavailable, NetworkError, ResponseTooLarge, WebError
 from webreach.models.failures import explain, quote
 from webreach.models.protocols import VENDORS
 from webreach.models.streams import DONE, Event, NotEvents, read_events
@@ -102,7 +101,7 @@ class Exchange:
         frames = await self._open.enter_async_context(aclosing(self._frames(response)))
         return httpx2.Response(200, headers={"content-type": "text/event-stream"}, content=frames)
 
-    async def _refusal(self, response: Response) -> ModelError:
+    async def _refusal(self, response: Response) -> WebError:
         body: Any = ""
         with suppress(WebError, ValueError, RecursionError, *_BROKEN):
             body = (await self._in_time(response.read_start(MAX_ERROR_BYTES))).decode(errors="replace")

@@ -3,9 +3,8 @@
 import binascii
 from typing import TYPE_CHECKING
 
-from webreach.errors import RateLimited, WebError
+from webreach.errors import IncompleteReply, RateLimited, ToolFailed, ToolNotUsed, UnexpectedReply, WebError
 from webreach.policy.destination import Destination
-from webreach.services.errors import IncompleteReply, ToolFailed, ToolNotUsed, UnexpectedReply
 from webreach.services.reply import MAX_REPLY_BYTES, Fields, complaint_in
 from webreach.services.request import SearchRequest
 from webreach.services.results import Citation, Hits, Result, Retrieved

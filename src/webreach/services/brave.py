@@ -3,8 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from webreach.errors import WebError
-from webreach.services.errors import QuotaSpent, UnexpectedReply
+from webreach.errors import QuotaSpent, UnexpectedReply, WebError
 from webreach.services.limits import MAX_HOLD_SECONDS, spent_windows
 from webreach.services.reply import Reply
 from webreach.services.request import SearchRequest

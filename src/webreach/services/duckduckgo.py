@@ -4,8 +4,7 @@ import re
 from typing import TYPE_CHECKING
 from urllib.parse import parse_qs
 
-from webreach.errors import WebError
-from webreach.services.errors import Blocked, UnexpectedReply
+from webreach.errors import SearchBlocked, UnexpectedReply, WebError
 from webreach.services.reply import Reply
 from webreach.services.request import SearchRequest
 from webreach.services.results import Hits, Result
@@ -54,7 +53,7 @@ async def search(link: "Link", request: SearchRequest) -> Hits:
         page = parse(reply.body.decode(errors="replace"))
         if page.select("#challenge-form, .anomaly-modal__title"):
             raise _blocked()
-    except Blocked:
+    except SearchBlocked:
         if link.sent:  # and not a call that was held back by an earlier block
             await link.back_off(BLOCK_SECONDS, blocked=True)
         raise
@@ -92,7 +91,7 @@ async def instant_answer(link: "Link", request: SearchRequest) -> Hits:
     note = "DuckDuckGo's web results are blocked for now. These are only its instant answer and related topics."
     hits = Hits(tuple(results), answer, (note,))
     if not ((kept := tidy(hits, request, INSTANT)).results or kept.answer):
-        raise Blocked("DuckDuckGo has no instant answer for this search.")
+        raise SearchBlocked("DuckDuckGo has no instant answer for this search.")
     return hits
 
 
@@ -120,8 +119,8 @@ def _region(request: SearchRequest) -> str | None:
     return _OWN_REGIONS.get(request.locale or "") or (exact if exact in regions else next(iter(regions), None))
 
 
-def _blocked() -> Blocked:
-    return Blocked(
+def _blocked() -> SearchBlocked:
+    return SearchBlocked(
         "DuckDuckGo has blocked searches from this address for now, with a challenge that webreach does not evade. "
         "Try again in a few minutes. For steady use, the user can run `webreach login brave` (or tavily, or exa), "
         "or set search.providers."

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from webreach.errors import IncompleteReply, ToolFailed, ToolNotUsed, UnexpectedReply
 from webreach.policy.destination import Destination
 from webreach.services.account import account_prompt, is_address_of
-from webreach.services.errors import IncompleteReply, ToolFailed, ToolNotUsed, UnexpectedReply
 from webreach.services.reply import Fields, complaint_in
 from webreach.services.request import SearchRequest
 from webreach.services.results import Citation, Hits, Result, Retrieved

@@ -2,8 +2,8 @@
 
 from typing import TYPE_CHECKING
 
+from webreach.errors import UnexpectedReply
 from webreach.policy.destination import Destination
-from webreach.services.errors import UnexpectedReply
 from webreach.services.reply import Reply
 from webreach.services.request import SearchRequest
 from webreach.services.results import Hits, Result, Retrieved

@@ -11,12 +11,20 @@ from urllib.parse import urlencode
 
 from webreach.config.routes import how_to_add_key
 from webreach.config.settings import Settings
-from webreach.errors import BrokenResponse, ConnectionFailed, RateLimited, ServiceError, WebError
+from webreach.errors import (
+    BadKey,
+    BrokenResponse,
+    ConnectionFailed,
+    QuotaSpent,
+    RateLimited,
+    SearchBlocked,
+    ServiceError,
+    WebError,
+)
 from webreach.net.client import Client
 from webreach.net.resolve import Resolver
 from webreach.policy.request import Request
 from webreach.policy.secrets import MASK, MIN_SECRET_CHARS
-from webreach.services.errors import BadKey, Blocked, QuotaSpent
 from webreach.services.limits import wait_seconds
 from webreach.services.pacing import Pacer
 from webreach.services.prices import fee_usd
@@ -142,7 +150,7 @@ class Link:
         opening = f"{self.label} must not be called for another {math.ceil(seconds)} s, because"
         ending = "Nothing was sent to it. Try again then."
         if self._account in self._links.blocked:
-            return Blocked(f"{opening} it has blocked searches from this address. {ending}")
+            return SearchBlocked(f"{opening} it has blocked searches from this address. {ending}")
         return RateLimited(f"{opening} of its rate limit, a block or search.min_interval_ms. {ending}", 429)
 
     def _can_wait(self, seconds: float) -> bool:
@@ -183,7 +191,9 @@ class Link:
             return RateLimited(f"{answer}: a rate limit. Try again {when}.", status, quoted=said)
         if status in (401, 403):
             cause = "this key or this client" if route.key else "this client"
-            return Blocked(f"{answer}: it does not serve {cause}. The user can choose another service.", quoted=said)
+            return SearchBlocked(
+                f"{answer}: it does not serve {cause}. The user can choose another service.", quoted=said
+            )
         advice = "Try again later." if status >= 500 else "Change the request, or the user can check the settings."
         return ServiceError(f"{answer}. {advice}", quoted=said)
 

@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from webreach.errors import ToolNotUsed
 from webreach.policy.destination import Destination
 from webreach.services.account import account_prompt, is_address_of
-from webreach.services.errors import ToolNotUsed
 from webreach.services.request import SearchRequest
 from webreach.services.responses import PATH, respond
 from webreach.services.results import Hits, Retrieved

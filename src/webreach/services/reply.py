@@ -5,8 +5,8 @@ from collections.abc import MutableMapping
 from dataclasses import dataclass, field
 from typing import Any
 
+from webreach.errors import UnexpectedReply
 from webreach.policy.visible import visible_line
-from webreach.services.errors import UnexpectedReply
 
 MAX_REPLY_BYTES = 8 * 1024 * 1024
 MAX_QUOTED_CHARS = 300

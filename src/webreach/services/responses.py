@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-from webreach.services.errors import IncompleteReply, ToolFailed, ToolNotUsed, UnexpectedReply
+from webreach.errors import IncompleteReply, ToolFailed, ToolNotUsed, UnexpectedReply
 from webreach.services.prices import X_USD_PER_1000
 from webreach.services.reply import Fields, Reply, complaint_in, parse_json
 from webreach.services.results import Citation, Hits, Result

@@ -3,8 +3,7 @@
 import re
 from typing import TYPE_CHECKING
 
-from webreach.errors import WebError
-from webreach.services.errors import EnginesDown, JsonOff
+from webreach.errors import EnginesDown, JsonOff, WebError
 from webreach.services.reply import Reply, complaint_in
 from webreach.services.request import SearchRequest
 from webreach.services.results import Hits, Result

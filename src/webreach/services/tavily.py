@@ -5,8 +5,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
-from webreach.errors import RateLimited, WebError
-from webreach.services.errors import QuotaSpent, UnexpectedReply
+from webreach.errors import QuotaSpent, RateLimited, UnexpectedReply, WebError
 from webreach.services.reply import Reply
 from webreach.services.request import SearchRequest
 from webreach.services.results import Hits, Result

@@ -6,10 +6,9 @@ from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
 from html import unescape
 
-from webreach.errors import BadUrl
+from webreach.errors import BadUrl, UnexpectedReply
 from webreach.extract.html.characters import one_line, visible
 from webreach.policy.destination import Destination, parse_url
-from webreach.services.errors import UnexpectedReply
 from webreach.services.request import SearchRequest
 from webreach.services.results import Hits, Result
 from webreach.services.service import Service

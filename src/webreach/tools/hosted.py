@@ -8,7 +8,16 @@ from functools import partial
 from weakref import WeakKeyDictionary, WeakValueDictionary
 
 from webreach.config.settings import Settings
-from webreach.errors import BadUrl, NameNotFound, Refused, RequestRefused, ResponseTooLarge, UnsupportedType
+from webreach.errors import (
+    BadUrl,
+    NameNotFound,
+    Refused,
+    RequestRefused,
+    ResponseTooLarge,
+    ToolFailed,
+    UnexpectedReply,
+    UnsupportedType,
+)
 from webreach.extract.html.characters import visible
 from webreach.extract.kinds import SNIFF_BYTES, sniff
 from webreach.fetch.cache import Fetched, PageCache
@@ -20,7 +29,6 @@ from webreach.net.resolve import Resolver, system_resolver
 from webreach.policy.destination import Destination, parse_link
 from webreach.policy.reach import Reach
 from webreach.policy.request import Request
-from webreach.services.errors import ToolFailed, UnexpectedReply
 from webreach.services.link import Link
 from webreach.services.results import Retrieved
 from webreach.services.service import Source

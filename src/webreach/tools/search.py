@@ -8,12 +8,11 @@ from contextlib import contextmanager
 from dataclasses import dataclass, field, replace
 
 from webreach.config.search import HOSTED_SECONDS, SERVICE_SECONDS
-from webreach.errors import RateLimited, Refused, TimedOut, UsageError, WebError
+from webreach.errors import RateLimited, Refused, SearchBlocked, TimedOut, UsageError, WebError
 from webreach.policy.calls import WebCall
 from webreach.policy.destination import parse_url
 from webreach.policy.rules import EFFECTS, Mode
 from webreach.services.choice import Chooser
-from webreach.services.errors import Blocked
 from webreach.services.link import Link
 from webreach.services.request import SearchRequest
 from webreach.services.results import Hits, Usage
@@ -83,7 +82,7 @@ class Search:
             if source.identity in failures or self._seconds_left <= 0:
                 continue
             blocked = source.standby_for
-            if blocked and not isinstance(failures.get(blocked.identity), Blocked | RateLimited):
+            if blocked and not isinstance(failures.get(blocked.identity), SearchBlocked | RateLimited):
                 continue
             try:
                 hits, cached = await self._try(source, sources[index + 1 :])

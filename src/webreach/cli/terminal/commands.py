@@ -19,8 +19,7 @@ from webreach.cli.terminal import keys
 from webreach.cli.terminal.dialogs import Choice, Option, Steps
 from webreach.cli.terminal.paint import ACCENT, FAINT, WARNING, verbatim, words
 from webreach.cli.terminal.setup import Setup, short_path
-from webreach.errors import UsageError, WebError
-from webreach.models.errors import MissingKey
+from webreach.errors import MissingKey, UsageError, WebError
 from webreach.policy.visible import visible_line
 from webreach.version import __version__
 

@@ -1,4 +1,4 @@
-"""Run the benchmarks, and write what they print into docs/performance.md.
+"""Run the benchmarks, and write what they print into docs/performance.md, and draw the chart.
 
     python -m benchmarks.all WCXB_FOLDER [NAME...]
 
@@ -66,6 +66,7 @@ def main() -> None:
             sys.exit(f"{done.stdout}{done.stderr}\n{name} failed.")
         print(done.stdout, flush=True)
         write(name, done.stdout.strip("\n"))
+    subprocess.run([sys.executable, "-m", "benchmarks.chart"], cwd=ROOT, check=True)
 
 
 if __name__ == "__main__":

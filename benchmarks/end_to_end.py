@@ -12,18 +12,20 @@ import gzip
 import os
 import random
 import re
+import resource
 import subprocess
 import sys
 import tempfile
 import time
 from collections import defaultdict
 from contextlib import AsyncExitStack
+from itertools import product
 from pathlib import Path
 from statistics import median
 
 from mcp import Client, StdioServerParameters
 
-from benchmarks.loopback import child_running, footprint, serving
+from benchmarks.loopback import child_running, resident_mb, serving
 
 PART_CHARS = 5000  # the peer's default
 AT_ONCE = 50
@@ -53,9 +55,7 @@ async def start_up(servers: list[Server], samples: dict, rounds: int) -> None:
             async with server.client() as client:
                 await client.list_tools()
                 samples["start-up to tools/list, ms"][server.name].append(1000 * (time.perf_counter() - started))
-                samples["idle memory, MB"][server.name].append(
-                    footprint(child_running(server.parameters.command))["MB"]
-                )
+                samples["idle memory, MB"][server.name].append(resident_mb(child_running(server.parameters.command)))
 
 
 async def reading(servers: list[Server], samples: dict, urls: list[str]) -> None:
@@ -75,8 +75,11 @@ async def reading(servers: list[Server], samples: dict, urls: list[str]) -> None
                     seconds, text = await server.read(client, url, int(more[server][-1]))
                     assert text, f"{server.name} could not continue {url}"
                     samples["the next part, ms"][server.name].append(1000 * seconds)
-        for server, client in clients.items():
-            seconds, ping_seconds = await at_once(server, client, [f"{url}?again" for url in urls[:AT_ONCE]])
+        for server in servers:
+            memory = resident_mb(child_running(server.parameters.command))
+            samples["memory after these pages, children included, MB"][server.name].append(memory)
+        for burst, (server, client) in product(range(3), clients.items()):
+            seconds, ping_seconds = await at_once(server, client, [f"{url}?{burst}" for url in urls])
             samples[f"{AT_ONCE} pages at once, ms"][server.name].append(1000 * seconds)
             samples["longest wait for a ping meanwhile, ms"][server.name].append(1000 * ping_seconds)
 
@@ -107,12 +110,18 @@ def whole_process(samples: dict, urls: list[str], ours: Path, peer: Path, home: 
     for url in urls:
         times = {}
         for name, line in lines.items():
-            started = time.perf_counter()
+            started, cpu_before = time.perf_counter(), children_cpu_seconds()
             done = subprocess.run([*line, url], capture_output=True, env=os.environ | {"WEBREACH_HOME": home})
             if done.returncode == 0 and done.stdout:
-                times[name] = 1000 * (time.perf_counter() - started)
+                times[name] = (time.perf_counter() - started, children_cpu_seconds() - cpu_before)
         for name in times if len(times) == len(lines) else ():
-            samples["the command as a whole process (peer: trafilatura), ms"][name].append(times[name])
+            samples["the command as a whole process (peer: trafilatura), ms"][name].append(1000 * times[name][0])
+            samples["its CPU time on all cores, ms"][name].append(1000 * times[name][1])
+
+
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def main() -> None:

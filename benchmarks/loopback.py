@@ -39,10 +39,16 @@ def child_running(word: str) -> str:
     return next(pid for pid in children() if word.encode() in Path(f"/proc/{pid}/cmdline").read_bytes())
 
 
+def resident_mb(pid: int | str) -> float:
+    """Of a process and its children. A page that they share counts once for each."""
+    own = re.search(r"VmRSS:\s*(\d+)", Path(f"/proc/{pid}/status").read_text())
+    return (int(own[1]) / 1024 if own else 0) + sum(map(resident_mb, children(pid)))
+
+
 def footprint(pid: int | str) -> dict[str, float]:
     status = Path(f"/proc/{pid}/status").read_text()
     return {
-        "MB": round(int(re.search(r"VmRSS:\s*(\d+)", status)[1]) / 1024, 1),
+        "MB": round(resident_mb(pid)),
         "threads": int(re.search(r"Threads:\s*(\d+)", status)[1]),
         "files and sockets": len(list(Path(f"/proc/{pid}/fd").iterdir())),
         "children": len(children(pid)),

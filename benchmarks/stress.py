@@ -9,7 +9,6 @@ Linux only.
 import argparse
 import asyncio
 import gzip
-import json
 import os
 import random
 import socket
@@ -118,7 +117,9 @@ async def stress(origin, calls, home):
             await asyncio.gather(*(worker(numbers) for _ in range(AT_ONCE)))
             await asyncio.sleep(0.3)
             stages.append(footprint(child_running("mcp")))
-            print(f"after {endings.total():>6} calls: {stages[-1]}", flush=True)
+            if not stage:
+                print(f"| Calls | {' | '.join(stages[0])} |\n|{'--:|' * (1 + len(stages[0]))}")
+            print(f"| {endings.total():,} | {' | '.join(map(str, stages[-1].values()))} |", flush=True)
     return endings, stages
 
 
@@ -128,9 +129,10 @@ def main():
     calls, started = parser.parse_args().calls, time.monotonic()
     with serving(build) as origin, tempfile.TemporaryDirectory() as home:
         endings, stages = asyncio.run(stress(origin, calls, home))
-    print(json.dumps(dict(endings) | {"seconds": round(time.monotonic() - started)}))
-    # Idle connections, threads and document workers come and go within their own bounds.
-    for name, slack in {"MB": 25, "threads": AT_ONCE, "files and sockets": 2 * AT_ONCE, "children": 3}.items():
+    tally = ", ".join(f"{count:,} {ending}" for ending, count in endings.most_common())
+    print(f"\nIn {time.monotonic() - started:.0f} s: {tally}.")
+    # Idle connections, threads and workers come and go within their own bounds. One worker takes about 50 MB.
+    for name, slack in {"MB": 60, "threads": AT_ONCE, "files and sockets": 2 * AT_ONCE, "children": 1}.items():
         assert stages[-1][name] <= stages[1][name] + slack, f"{name} grew from {stages[1][name]} to {stages[-1][name]}"
 
 

@@ -17,6 +17,8 @@ async def test_a_compressed_page_is_read_whole_and_a_cut_one_is_an_error(site, m
     assert (await make_web().fetch(site.page("/", hostile.COMPRESS[coding](text.encode()), **options))).markdown == text
     with pytest.raises(BrokenResponse, match="cut short"):
         await make_web().fetch(site.route("/cut", hostile.cut_short(coding)))
+    with pytest.raises(BrokenResponse, match="damaged"):
+        await make_web().fetch(site.page("/plain", "<p>Words that were never compressed.</p>", **options))
 
 
 async def test_two_codings_are_undone_and_each_is_capped(site, make_web):

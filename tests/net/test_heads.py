@@ -1,12 +1,14 @@
 """Heads as careless servers and proxies write them."""
 
 import time
+from contextlib import suppress
 
 import h11
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from webreach import Settings, WebError, fetch
 from webreach.errors import BrokenResponse
 from webreach.net.heads import mend
 
@@ -60,3 +62,32 @@ def test_the_parser_takes_any_mended_head_and_finds_the_headers_that_were_sound(
     headers = dict(connection.next_event().headers)
     assert (headers[b"content-type"], headers[b"location"]) == (b"text/plain", b"/next")
     assert connection.trailing_data[0] == b""
+
+
+NAMES = [
+    b"Content-Type",
+    b"Content-Encoding",
+    b"Content-Length",
+    b"Location",
+    b"Refresh",
+    b"Set-Cookie",
+    b"Retry-After",
+]
+WORDS = [b"text/html", b"; charset=", b"idna", b"\xff", b"\xc2\xb2", b"0;url=", b"/", b"a=b", b"; Max-Age=", b"9" * 30]
+VALUES = st.lists(st.sampled_from([*WORDS, b"gzip", b"br", b"zstd", b",", b"%", b"["]), max_size=3).map(b"".join)
+
+
+def test_any_status_and_headers_give_a_page_or_a_named_error(site):
+    settings = Settings(fetch={"allow_private": [site.authority], "allowed_domains": [site.authority]})
+
+    @given(st.sampled_from([200, 204, 302, 429]), st.lists(st.tuples(st.sampled_from(NAMES), VALUES), max_size=3))
+    def check(status, headers):
+        def reply(exchange):
+            exchange.close_connection = True
+            exchange.write(b"\r\n".join([b"HTTP/1.1 %d X" % status, *map(b": ".join, headers), b"", b"<p>Tide.</p>"]))
+
+        site.route("*", reply)
+        with suppress(WebError):
+            assert fetch(site.url(), refresh=True, settings=settings).status == status
+
+    check()

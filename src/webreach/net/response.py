@@ -88,7 +88,7 @@ class Response:
         # httpx2 takes a cut brotli or deflate stream for the whole, and refuses a whole gzip stream with a comment
         # after it, which page caches append. Only the decompressor knows whether its stream reached its end.
         decoder: Any = layer._get_content_decoder()
-        total, last_to_yield = 0, None
+        total, last_to_yield, is_sound = 0, None, False
         with suppress(httpx2.DecodingError):
             async with aclosing(layer.aiter_bytes()) as chunks:
                 async for chunk in chunks:
@@ -98,9 +98,9 @@ class Response:
                     yield chunk
                     if len(chunk) >= 256 * 1024:
                         await asyncio.sleep(0)  # a few bytes can expand for long without another read
-            last_to_yield = decoder.decompressor
+            last_to_yield, is_sound = decoder.decompressor, True
         last = last_to_yield or decoder.decompressor
-        ended = last.is_finished() if coding == "br" else last.eof
+        ended = is_sound and last.is_finished() if coding == "br" else last.eof  # a failed brotli decoder raises
         if layer.num_bytes_downloaded and (
             not ended or (last is not decoder.decompressor and _is_member(last.unused_data))
         ):

@@ -60,7 +60,7 @@ BAD_SEARCHES = [
         )
     ),
     ("meta", wire.event_stream(wire.meta_reply(HITS)).partition("event: response.completed")[0], "incomplete_reply"),
-    ("meta", wire.event_stream(wire.meta_reply(HITS))[:-60], "unexpected_reply"),
+    ("meta", wire.event_stream(wire.meta_reply(HITS))[:-60], "incomplete_reply"),
     ("xai", 'data: {"type":"error","error":{"message":"Broke."}}\n\n', "incomplete_reply"),
     ("google", wire.interaction([], FROM_MEMORY), "hosted_tool_not_used"),
     ("google", wire.interaction([FAILED_STEP], FROM_MEMORY), "hosted_tool_failed"),
@@ -282,3 +282,20 @@ async def test_a_second_model_on_the_same_key_is_tried_when_the_first_fails(serv
     (openai := service("openai")).next_reply({"error": {"code": "model_not_found"}}, status=404)
     found = await web_for(openai, search={"providers": ["openai:gone", "openai:here"]}).search("tea")
     assert found.model == "here"
+
+
+@pytest.mark.parametrize(("language", "place"), [("de", {}), ("de-AT", {"country": "AT"})])
+async def test_openai_is_never_left_to_assume_the_united_states(language, place, service, web_for):
+    await web_for(openai := service("openai"), search={"language": language}).search("tea")
+    assert openai.sent["tools"][0]["user_location"] == {"type": "approximate", **place}
+
+
+async def test_a_session_is_billed_for_its_own_calls_failed_ones_too_and_for_no_others(service, fetching):
+    web = fetching(anthropic := service("anthropic"))
+    other = web.session()
+    anthropic.next_reply(wire.anthropic_reply(HITS))
+    anthropic.next_reply(wire.anthropic_message(*wire.anthropic_call("web_fetch", FETCH_ERROR)))
+    found = await web.search("tea", read=2)
+    await other.fetch(URL)
+    assert sorted(bool(page.error) for page in found.pages) == [False, True]
+    assert [each.usage.input_tokens for each in (found, web, other)] == [300, 300, 100]

@@ -13,7 +13,8 @@ from webreach.services.brave import BRAVE
 from webreach.services.kimi import KIMI
 from webreach.services.request import SearchRequest
 from webreach.services.results import Hits, Result
-from webreach.services.tidy import plain, tidy
+from webreach.services.snippets import plain
+from webreach.services.tidy import tidy
 from webreach.tools.toolbox import Toolbox
 
 

@@ -27,14 +27,16 @@ WITH_OPERATORS = "tea (site:a.test OR site:b.test) -site:c.test"
             {
                 "query": "tea",
                 "time_range": "week",
+                "language": "pt",
+                "include_published_date": True,
                 "include_domains": ["a.test", "b.test"],
                 "exclude_domains": ["c.test"],
             },
         ),
         (
             "exa",
-            {"query": "tea", "numResults": 5, "startPublishedDate": f"{WEEK_AGO}T00:00:00.000Z", "moderation": True}
-            | {"includeDomains": ["a.test", "b.test"], "excludeDomains": ["c.test"], "contents": {"highlights": True}},
+            {"query": "tea", "numResults": 20, "startPublishedDate": f"{WEEK_AGO}T00:00:00.000Z", "moderation": True}
+            | {"includeDomains": ["a.test", "b.test"], "contents": {"highlights": True}},
         ),
         (
             "searxng",
@@ -80,6 +82,20 @@ async def test_each_failure_has_its_name_and_is_not_retried_in_vain(
     with pytest.raises(WebError) as caught:
         await web_for(server).search("tea")
     assert (caught.value.code, len(server.requests)) == (code, 1)
+
+
+async def test_exa_gets_one_list_of_domains_and_is_asked_for_spare_results_only_if_we_must_filter(service, web_for):
+    web = web_for(exa := service("exa"))
+    for wish, sent in (
+        ({"exclude_domains": "c.test"}, {"numResults": 8, "excludeDomains": ["c.test"]}),
+        ({"include_domains": "a.test/green"}, {"numResults": 20, "includeDomains": ["a.test"]}),
+        (
+            {"include_domains": "a.test", "exclude_domains": "c.a.test"},
+            {"numResults": 20, "includeDomains": ["a.test"]},
+        ),
+    ):
+        await web.search("tea", **wish)
+        assert {name: value for name, value in exa.sent.items() if name.endswith(("Results", "Domains"))} == sent
 
 
 async def test_keyless_tavily_is_sent_no_key_even_if_there_is_one(service, web_for, monkeypatch):

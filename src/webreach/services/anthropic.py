@@ -1,18 +1,16 @@
 """Anthropic's server tools, on the Messages API."""
 
 import binascii
-from typing import TYPE_CHECKING
 
 from webreach.errors import IncompleteReply, RateLimited, ToolFailed, ToolNotUsed, UnexpectedReply, WebError
 from webreach.policy.destination import Destination
-from webreach.services.reply import MAX_REPLY_BYTES, Fields, complaint_in
+from webreach.services.complaints import complaint_in
+from webreach.services.link import Link
+from webreach.services.reply import MAX_REPLY_BYTES, Fields
 from webreach.services.request import SearchRequest
 from webreach.services.results import Citation, Hits, Result, Retrieved
 from webreach.services.service import Service
-from webreach.services.tidy import plain
-
-if TYPE_CHECKING:
-    from webreach.services.link import Link
+from webreach.services.snippets import plain
 
 MAX_TOKENS = 8192  # thinking counts too
 MAX_SEARCHES = 3
@@ -27,7 +25,7 @@ _ADVICE = {
 }
 
 
-async def search(link: "Link", request: SearchRequest) -> Hits:
+async def search(link: Link, request: SearchRequest) -> Hits:
     # Later versions of both tools run in a code sandbox, which loses the citations.
     tool: dict[str, object] = {"type": "web_search_20250305", "name": "web_search", "max_uses": MAX_SEARCHES}
     if request.include:
@@ -36,8 +34,8 @@ async def search(link: "Link", request: SearchRequest) -> Hits:
         tool["blocked_domains"] = request.exclude_hosts
     blocks = await _converse(link, request.as_prompt(), tool)
     outcomes = [each for each in blocks if each.text("type") == "web_search_tool_result"]
-    searches = [each for each in outcomes if isinstance(each.raw.get("content"), list)]
-    failed = [each for each in outcomes if each not in searches and _error_code(each) != "max_uses_exceeded"]
+    searches = [each for each in outcomes if _is_success(each)]
+    failed = [each for each in outcomes if not _is_success(each) and _error_code(each) != "max_uses_exceeded"]
     if not searches or (failed and not any(each.raw["content"] for each in searches)):
         raise _failure(link, failed or outcomes, "searching")
     texts = [each for each in blocks[blocks.index(searches[0]) :] if each.text("type") == "text"]
@@ -56,7 +54,7 @@ async def search(link: "Link", request: SearchRequest) -> Hits:
     return Hits(tuple(results), answer, citations=citations)
 
 
-async def fetch(link: "Link", to: Destination) -> Retrieved:
+async def fetch(link: Link, to: Destination) -> Retrieved:
     tool = {"type": "web_fetch_20250910", "name": "web_fetch", "max_uses": 1}
     prompt = f"Fetch exactly this address with web_fetch, then reply with the one word: done.\n\n{to.url}"
     limits = link.settings.fetch
@@ -80,7 +78,7 @@ async def fetch(link: "Link", to: Destination) -> Retrieved:
     return Retrieved(body, kind, document.text("title") or None, pages[0].text("url") or None)
 
 
-async def _converse(link: "Link", prompt: str, tool: object, max_bytes: int = MAX_REPLY_BYTES) -> list[Fields]:
+async def _converse(link: Link, prompt: str, tool: object, max_bytes: int = MAX_REPLY_BYTES) -> list[Fields]:
     """The blocks of one whole turn. The tool is not forced, which newer models refuse."""
     blocks: list[Fields] = []
     for _ in range(MAX_PAUSES + 1):
@@ -93,7 +91,7 @@ async def _converse(link: "Link", prompt: str, tool: object, max_bytes: int = MA
         content, usage = body.children("content", required=True), body.child("usage")
         inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
         searches = usage.child("server_tool_use").count("web_search_requests") or sum(
-            isinstance(each.raw.get("content"), list) for each in body.of_type("content", "web_search_tool_result")
+            map(_is_success, body.of_type("content", "web_search_tool_result"))
         )
         link.used(searches, sum(map(usage.count, inputs)), usage.count("output_tokens"))
         blocks += content
@@ -104,11 +102,15 @@ async def _converse(link: "Link", prompt: str, tool: object, max_bytes: int = MA
     raise IncompleteReply.of(link.label, complaint_in(reason))
 
 
+def _is_success(search: Fields) -> bool:
+    return isinstance(search.raw.get("content"), list)
+
+
 def _error_code(outcome: Fields) -> str:
     return complaint_in(outcome.child("content").text("error_code"))
 
 
-def _failure(link: "Link", outcomes: list[Fields], doing: str) -> WebError:
+def _failure(link: Link, outcomes: list[Fields], doing: str) -> WebError:
     if not outcomes:
         return ToolNotUsed.of(link.label, doing)
     code = _error_code(outcomes[0])

@@ -1,7 +1,8 @@
 """Which sources answer each tool, from the settings, the keys at hand and the session's model. Sends nothing."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from typing import NamedTuple
 
 from webreach.config.providers import PROVIDERS, SEARCH_SERVICES, parse_model
 from webreach.config.routes import Route, how_to_add_key, route_to
@@ -24,8 +25,7 @@ _PLAIN = {each.name: each for each in (SEARXNG, BRAVE, TAVILY, KEYLESS, EXA, DUC
 _HOSTED = {each.name: each for each in (ANTHROPIC, OPENAI, GOOGLE, XAI, META, KIMI)}
 
 
-@dataclass(frozen=True, slots=True)
-class Choice:
+class Choice(NamedTuple):
     sources: tuple[Source, ...]
     """In the order to try them. There is at least one."""
     skipped: tuple[str, ...]
@@ -37,6 +37,8 @@ class Chooser:
         self._settings = settings
         self._session_model = session_model
         self._providers = providers
+        self._models = [each for each in (session_model, settings.search.hosted_model, settings.agent.model) if each]
+        """Hosted tools follow the first of these."""
 
     def for_search(self) -> Choice:
         if not self._settings.search.enabled:
@@ -56,15 +58,14 @@ class Chooser:
     def for_hosted_fetch(self) -> Source:
         listed = (each for each in self._providers if each.partition(":")[0].lower() in _HOSTED)
         try:
-            source = self._hosted(self._model or next(listed, None), "fetch", "fetch.source is hosted")
+            return self._hosted(self._model or next(listed, None), "fetch", "fetch.source is hosted")
         except ToolUnavailable as error:
             advice = 'Nothing was sent. With fetch.source = "local", webreach fetches pages itself.'
             raise ToolUnavailable(f"{error.message} {advice}") from None
-        return source
 
     @property
     def _model(self) -> str | None:
-        return self._session_model or self._settings.search.hosted_model or self._settings.agent.model
+        return self._models[0] if self._models else None
 
     def _searchers(self, entry: str) -> list[Source]:
         name, why = entry.lower(), "named in search.providers"
@@ -73,14 +74,12 @@ class Chooser:
             why = "auto: " + ("nothing else is set up" if name == "duckduckgo" else "the first that is set up")
         if name not in _PLAIN:
             return [self._hosted(self._model if name == "hosted" else entry, "search", why)]
-        provider = name.removesuffix("-keyless")
-        if name in SEARCH_SERVICES and not self._is_set_up(name):
+        if name == KEYLESS.name:
+            return [Source(KEYLESS, Route("tavily", self._settings.base_url("tavily") or ""), why)]
+        if not self._is_set_up(name):
             advice = "set search.searxng_url" if name == "searxng" else how_to_add_key(self._settings, name)
             raise ToolUnavailable(f"{_PLAIN[name].label} is not set up. The user can {advice}.")
-        keyless = name == KEYLESS.name
-        route = (
-            Route(provider, self._settings.base_url(provider) or "") if keyless else route_to(self._settings, provider)
-        )
+        route = route_to(self._settings, name)
         if name != "duckduckgo":
             return [Source(_PLAIN[name], route, why)]
         moved = route.base_url != PROVIDERS[name].base_url
@@ -107,12 +106,9 @@ class Chooser:
             raise ToolUnavailable(f"The provider {provider} has no hosted {tool}.")
         if provider == "google" and self._session_model and parse_model(self._session_model)[0] != provider:
             raise ToolUnavailable("Google's results may be given only to a Google model.")
-        for named in filter(
-            None, (self._session_model, self._settings.search.hosted_model, self._settings.agent.model)
-        ):
-            if not name and parse_model(named)[0] == provider:
-                name = parse_model(named)[1]
-        route = route_to(self._settings, provider, service.default_model and (name or service.default_model))
+        named_elsewhere = (each for vendor, each in map(parse_model, self._models) if vendor == provider and each)
+        name = name or next(named_elsewhere, service.default_model)
+        route = route_to(self._settings, provider, name if service.default_model else "")
         if route.key is None:
             raise ToolUnavailable(
                 f"{service.label} has no key. The user can {how_to_add_key(self._settings, provider)}."

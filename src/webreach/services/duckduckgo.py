@@ -5,16 +5,16 @@ from typing import TYPE_CHECKING
 from urllib.parse import parse_qs
 
 from webreach.errors import SearchBlocked, UnexpectedReply, WebError
+from webreach.services.link import Link
 from webreach.services.reply import Reply
 from webreach.services.request import SearchRequest
 from webreach.services.results import Hits, Result
 from webreach.services.service import Service
-from webreach.services.tidy import plain, tidy
+from webreach.services.snippets import plain
+from webreach.services.tidy import tidy
 
 if TYPE_CHECKING:
     from turbohtml import Element
-
-    from webreach.services.link import Link
 
 INSTANT_BASE_URL = "https://api.duckduckgo.com"
 MAX_CHARS = 499
@@ -37,7 +37,7 @@ _OWN_LANGUAGES = {"ja": "jp", "ko": "kr", "nb": "no", "nn": "no"}
 _OWN_REGIONS = {"en-GB": "uk-en", "es-US": "ue-es", "zh-TW": "tw-tzh", "zh-HK": "hk-tzh"}
 
 
-async def search(link: "Link", request: SearchRequest) -> Hits:
+async def search(link: Link, request: SearchRequest) -> Hits:
     from webreach.extract.html.parsing import parse
 
     region = _region(request)
@@ -70,7 +70,7 @@ def explain(reply: Reply) -> WebError | None:
     return _blocked() if reply.status in (202, 403, 418) else None
 
 
-async def instant_answer(link: "Link", request: SearchRequest) -> Hits:
+async def instant_answer(link: Link, request: SearchRequest) -> Hits:
     query = {"q": _without_commands(request.query), "format": "json", "no_redirect": 1, "no_html": 1}
     body = (await link.get(query | {"kp": _SAFE_SEARCH.get(request.safe_search or "")})).json()
     link.used(1)

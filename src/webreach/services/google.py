@@ -1,20 +1,17 @@
 """Google's search grounding and URL context, on the Interactions API."""
 
-from typing import TYPE_CHECKING
-
 from webreach.errors import IncompleteReply, ToolFailed, ToolNotUsed, UnexpectedReply
 from webreach.policy.destination import Destination
 from webreach.services.account import account_prompt, is_address_of
-from webreach.services.reply import Fields, complaint_in
+from webreach.services.complaints import complaint_in
+from webreach.services.link import Link
+from webreach.services.reply import Fields
 from webreach.services.request import SearchRequest
 from webreach.services.results import Citation, Hits, Result, Retrieved
 from webreach.services.service import Service
 
-if TYPE_CHECKING:
-    from webreach.services.link import Link
 
-
-async def search(link: "Link", request: SearchRequest) -> Hits:
+async def search(link: Link, request: SearchRequest) -> Hits:
     body, outcomes = await _interact(link, request.as_prompt(), "google_search", "searching")
     text, citations = _output(link, body)
     suggestions = dict.fromkeys(filter(None, (each.text("search_suggestions") for each in outcomes)))
@@ -22,7 +19,7 @@ async def search(link: "Link", request: SearchRequest) -> Hits:
     return Hits(results, text, citations=citations, search_suggestions=tuple(suggestions))
 
 
-async def fetch(link: "Link", to: Destination) -> Retrieved:
+async def fetch(link: Link, to: Destination) -> Retrieved:
     body, outcomes = await _interact(link, account_prompt(to), "url_context", "retrieving the page")
     retrieved = [each.text("url") for each in outcomes if each.text("status") == "success"]
     if not any(is_address_of(url, to) for url in retrieved):
@@ -38,7 +35,7 @@ async def fetch(link: "Link", to: Destination) -> Retrieved:
     )
 
 
-async def _interact(link: "Link", prompt: str, tool: str, doing: str) -> tuple[Fields, list[Fields]]:
+async def _interact(link: Link, prompt: str, tool: str, doing: str) -> tuple[Fields, list[Fields]]:
     """A completed interaction, and the entries of the tool's successful results."""
     body = (await link.post({"model": link.model, "input": prompt, "store": False, "tools": [{"type": tool}]})).json()
     usage = body.child("usage")
@@ -67,9 +64,10 @@ async def _interact(link: "Link", prompt: str, tool: str, doing: str) -> tuple[F
     return body, [each for step in succeeded for each in step.children("result")]
 
 
-def _output(link: "Link", body: Fields) -> tuple[str, tuple[Citation, ...]]:
+def _output(link: Link, body: Fields) -> tuple[str, tuple[Citation, ...]]:
     parts = [part for step in body.of_type("steps", "model_output") for part in step.of_type("content", "text")]
-    if not parts:
+    text = "".join(part.text("text") for part in parts)
+    if not text.strip():
         raise UnexpectedReply.of(link.label, "it has no text")
     citations = []
     for part in parts:
@@ -78,7 +76,7 @@ def _output(link: "Link", body: Fields) -> tuple[str, tuple[Citation, ...]]:
             start = each.count("start_index")
             words = data[start : min(each.count("end_index"), start + 4000)].decode(errors="ignore")
             citations.append(Citation(each.text("url"), each.text("title"), words))
-    return "".join(part.text("text") for part in parts), tuple(dict.fromkeys(citations))
+    return text, tuple(dict.fromkeys(citations))
 
 
 GOOGLE = Service(

@@ -1,33 +1,25 @@
 """Kimi Code's search and fetch: plain endpoints that its plan covers, with no model between."""
 
-from typing import TYPE_CHECKING
-
 from webreach.errors import UnexpectedReply
 from webreach.policy.destination import Destination
+from webreach.services.link import Link
 from webreach.services.reply import Reply
 from webreach.services.request import SearchRequest
-from webreach.services.results import Hits, Result, Retrieved
+from webreach.services.results import Hits, Retrieved
 from webreach.services.service import Service
-from webreach.services.tidy import plain
-
-if TYPE_CHECKING:
-    from webreach.services.link import Link
 
 
-async def search(link: "Link", request: SearchRequest) -> Hits:
+async def search(link: Link, request: SearchRequest) -> Hits:
     reply = await link.post(
         {"text_query": request.query, "limit": request.count, "enable_page_crawling": False, "timeout_seconds": 30}
     )
     link.used(1)
     return Hits(
-        tuple(
-            Result(plain(each.text("title")), each.text("url"), plain(each.text("snippet")), each.text("date"))
-            for each in reply.json().children("search_results", required=True)
-        )
+        tuple(each.result("snippet", "date") for each in reply.json().children("search_results", required=True))
     )
 
 
-async def fetch(link: "Link", to: Destination) -> Retrieved:
+async def fetch(link: Link, to: Destination) -> Retrieved:
     max_bytes = link.settings.fetch.max_bytes
     reply = await link.post({"url": to.url}, {"Accept": "text/markdown"}, path="/coding/v1/fetch", max_bytes=max_bytes)
     return Retrieved(reply.body)

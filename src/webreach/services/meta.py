@@ -1,17 +1,13 @@
 """Meta's web search."""
 
-from typing import TYPE_CHECKING
-
+from webreach.services.link import Link
 from webreach.services.request import SearchRequest
 from webreach.services.responses import PATH, respond
 from webreach.services.results import Hits
 from webreach.services.service import Service
 
-if TYPE_CHECKING:
-    from webreach.services.link import Link
 
-
-async def search(link: "Link", request: SearchRequest) -> Hits:
+async def search(link: Link, request: SearchRequest) -> Hits:
     # Any tool_choice but auto is refused, and a long request that is not streamed ends in a 504.
     return (await respond(link, request.as_prompt(), {"tools": [{"type": "web_search"}], "stream": True})).hits()
 

@@ -1,32 +1,28 @@
 """OpenAI's web search tool. It has no fetch, so its model is asked to open one page and give an account of it."""
 
-from typing import TYPE_CHECKING
-
 from webreach.errors import ToolNotUsed
 from webreach.policy.destination import Destination
 from webreach.services.account import account_prompt, is_address_of
+from webreach.services.link import Link
 from webreach.services.request import SearchRequest
 from webreach.services.responses import PATH, respond
 from webreach.services.results import Hits, Retrieved
 from webreach.services.service import Service
 
-if TYPE_CHECKING:
-    from webreach.services.link import Link
-
 MAX_TOOL_CALLS = 5
 
 
-async def search(link: "Link", request: SearchRequest) -> Hits:
-    tool: dict[str, object] = {"type": "web_search"}
+async def search(link: Link, request: SearchRequest) -> Hits:
+    # Without a location, even an empty one, results are chosen for the United States.
+    location = {"type": "approximate"} | ({"country": request.country} if request.country else {})
+    tool: dict[str, object] = {"type": "web_search", "user_location": location}
     if request.include:
         tool["filters"] = {"allowed_domains": request.include_hosts}
-    if request.country:
-        tool["user_location"] = {"type": "approximate", "country": request.country}
     include = ["web_search_call.action.sources", "web_search_call.results"]
     return (await respond(link, request.as_prompt(), _using(tool) | {"include": include})).hits()
 
 
-async def fetch(link: "Link", to: Destination) -> Retrieved:
+async def fetch(link: Link, to: Destination) -> Retrieved:
     tool = {"type": "web_search", "filters": {"allowed_domains": [to.host]}}
     turn = await respond(link, account_prompt(to), _using(tool), "opening the page")
     actions = [each.child("action") for each in turn.calls]

@@ -1,15 +1,26 @@
 """A service's reply, read without trusting its shape."""
 
 import json
-from collections.abc import MutableMapping
-from dataclasses import dataclass, field
+from collections.abc import Mapping
 from typing import Any
 
 from webreach.errors import UnexpectedReply
-from webreach.policy.visible import visible_line
+from webreach.services.complaints import complaint_in
+from webreach.services.limits import wait_seconds
+from webreach.services.results import Result
+from webreach.services.snippets import plain
 
 MAX_REPLY_BYTES = 8 * 1024 * 1024
-MAX_QUOTED_CHARS = 300
+
+_DECODER = json.JSONDecoder(strict=False)
+
+
+def decode_json(data: bytes) -> object:
+    """None for what is not JSON. One snippet that was cut inside a character must not cost the whole reply."""
+    try:
+        return _DECODER.decode(data.decode(json.detect_encoding(data), "replace"))
+    except (ValueError, RecursionError):
+        return None
 
 
 class Fields:
@@ -47,41 +58,29 @@ class Fields:
     def of_type(self, name: str, kind: str) -> "list[Fields]":
         return [each for each in self.children(name) if each.text("type") == kind]
 
+    def result(self, snippet: str, date: str) -> Result:
+        """This object as a search result. Services agree on `title` and `url`, but not on the other two names."""
+        return Result(plain(self.text("title")), self.text("url"), plain(self.text(snippet)), self.text(date))
 
-@dataclass(frozen=True, slots=True)
+
 class Reply:
-    label: str
-    status: int
-    headers: MutableMapping[str, str]
-    body: bytes = field(repr=False)
+    def __init__(self, label: str, status: int, headers: Mapping[str, str], body: bytes) -> None:
+        self.label = label
+        self.status = status
+        self.headers = headers
+        self.body = body
+        self.wait_seconds = wait_seconds(status, headers)
+        """How long the service wants to be left alone."""
 
     def json(self) -> Fields:
-        return parse_json(self.label, self.body)
+        if (value := decode_json(self.body)) is None:
+            raise UnexpectedReply.of(self.label, "it is not valid JSON")
+        return Fields(self.label, value)
 
     @property
     def complaint(self) -> str:
-        """What an error's body says, in any vendor's envelope. A page of HTML says nothing worth quoting."""
-        try:
-            return complaint_in(json.loads(self.body))
-        except (ValueError, RecursionError):
-            text = self.body[: 4 * MAX_QUOTED_CHARS].decode(errors="replace").strip()
-            return "" if text.startswith("<") else complaint_in(text)
-
-
-def parse_json(label: str, data: bytes) -> Fields:
-    try:
-        return Fields(label, json.loads(data))
-    except (ValueError, RecursionError):
-        raise UnexpectedReply.of(label, "it is not valid JSON") from None
-
-
-def complaint_in(value: object) -> str:
-    def words(value: object, depth: int) -> list[str]:
-        if isinstance(value, list) and depth:
-            return [word for each in value[:3] for word in words(each, depth - 1)]
-        if isinstance(value, dict) and depth:
-            names = ("type", "code", "status", "tag", "reason", "error", "errors", "message", "msg", "detail")
-            return [word for name in names for word in words(value.get(name), depth - 1)]
-        return [value] if isinstance(value, str) and value not in ("", "error", "ErrorResponse") else []
-
-    return visible_line(" ".join(": ".join(dict.fromkeys(words(value, 4))).split()), MAX_QUOTED_CHARS)
+        """What an error's body says. A page of HTML says nothing worth quoting."""
+        if (value := decode_json(self.body)) is not None:
+            return complaint_in(value)
+        text = self.body.decode(errors="replace").strip()
+        return "" if text.startswith("<") else complaint_in(text)

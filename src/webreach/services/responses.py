@@ -2,17 +2,18 @@
 
 import re
 from collections.abc import Mapping
-from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from itertools import chain
+from typing import NamedTuple
 
 from webreach.errors import IncompleteReply, ToolFailed, ToolNotUsed, UnexpectedReply
+from webreach.services.complaints import complaint_in
+from webreach.services.events import EventReader, NotEvents
+from webreach.services.link import Link
 from webreach.services.prices import X_USD_PER_1000
-from webreach.services.reply import Fields, Reply, complaint_in, parse_json
+from webreach.services.reply import Fields, Reply
 from webreach.services.results import Citation, Hits, Result
-from webreach.services.tidy import plain
-
-if TYPE_CHECKING:
-    from webreach.services.link import Link
+from webreach.services.snippets import plain
 
 PATH = "/v1/responses"
 
@@ -20,8 +21,7 @@ _ENDINGS = ("response.completed", "response.failed", "response.incomplete", "res
 _ONLY_A_LINK = re.compile(r"\W*\[.{0,300}\]\(\S*\)\W*")
 
 
-@dataclass(frozen=True, slots=True)
-class Turn:
+class Turn(NamedTuple):
     calls: list[Fields]
     """The tool calls that succeeded. There is at least one."""
     text: str
@@ -42,7 +42,7 @@ class Turn:
         return Hits((*leading, *listed, *worded), self.text, notes, self.citations)
 
 
-async def respond(link: "Link", prompt: str, options: Mapping[str, object], doing: str = "searching") -> Turn:
+async def respond(link: Link, prompt: str, options: Mapping[str, object], doing: str = "searching") -> Turn:
     accept = {"Accept": "text/event-stream"} if options.get("stream") else None
     reply = await link.post({"model": link.model, "input": prompt, "store": False, **options}, accept)
     streamed = "event-stream" in reply.headers.get("content-type", "") or reply.body.startswith((b"event:", b"data:"))
@@ -73,10 +73,13 @@ async def respond(link: "Link", prompt: str, options: Mapping[str, object], doin
         if message.text("phase") != "commentary"
         for part in message.of_type("content", "output_text")
     ]
-    if not parts and not any(each.raw.get("results") or each.child("action").raw.get("sources") for each in done):
+    text = "\n\n".join(part.text("text") for part in parts)
+    if not text.strip() and not any(
+        each.raw.get("results") or each.child("action").raw.get("sources") for each in done
+    ):
         raise UnexpectedReply.of(link.label, "it has neither text nor sources")
     citations = (_citation(part, each) for part in parts for each in part.of_type("annotations", "url_citation"))
-    return Turn(done, "\n\n".join(part.text("text") for part in parts), tuple(dict.fromkeys(citations)), tool_usage)
+    return Turn(done, text, tuple(dict.fromkeys(citations)), tool_usage)
 
 
 def _is_web_call(item: Fields) -> bool:
@@ -99,12 +102,11 @@ def _citation(part: Fields, annotation: Fields) -> Citation:
 
 def _last_event(reply: Reply) -> Fields:
     """The whole response, from the event that ends a stream."""
-    for block in re.split(rb"\n\n+", b"\n".join(reply.body.splitlines())):
-        data = b"\n".join(line[5:] for line in block.split(b"\n") if line.startswith(b"data:")).strip()
-        if data and data != b"[DONE]":
-            event = parse_json(reply.label, data)
-            if event.text("type") in _ENDINGS:
-                return event.child("response")
-            if event.text("type") == "error" or event.raw.get("error"):
-                raise IncompleteReply.of(reply.label, complaint_in(event.raw))
+    reader = EventReader()
+    with suppress(NotEvents):
+        for event in chain(reader.feed(reply.body), reader.close()):
+            if event.get("type") in _ENDINGS:
+                return Fields(reply.label, event).child("response")
+            if event.get("type") == "error" or event.get("error"):
+                raise IncompleteReply.of(reply.label, complaint_in(event))
     raise IncompleteReply.of(reply.label, "")

@@ -1,6 +1,7 @@
 """What a service returns."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 
 @dataclass(frozen=True, slots=True)
@@ -38,8 +39,20 @@ class Usage:
         )
 
 
-@dataclass(frozen=True, slots=True)
-class Hits:
+class Bill:
+    """What services have charged so far, for replies of no use too. A request's is part of its call's, and so on up."""
+
+    def __init__(self, part_of: "Bill | None" = None) -> None:
+        self.usage = Usage()
+        self._part_of = part_of
+
+    def add(self, used: Usage) -> None:
+        self.usage += used
+        if self._part_of:
+            self._part_of.add(used)
+
+
+class Hits(NamedTuple):
     """One service's reply to a search."""
 
     results: tuple[Result, ...]
@@ -49,11 +62,10 @@ class Hits:
     search_suggestions: tuple[str, ...] = ()
 
 
-@dataclass(frozen=True, slots=True)
-class Retrieved:
+class Retrieved(NamedTuple):
     """A vendor's reply to a fetch."""
 
-    body: bytes = field(repr=False)
+    body: bytes
     content_type: str = "text/markdown; charset=utf-8"
     title: str | None = None
     final_url: str | None = None

@@ -1,17 +1,15 @@
 """The user's own SearXNG instance."""
 
 import re
-from typing import TYPE_CHECKING
 
 from webreach.errors import EnginesDown, JsonOff, WebError
-from webreach.services.reply import Reply, complaint_in
+from webreach.services.complaints import complaint_in
+from webreach.services.link import Link
+from webreach.services.reply import Reply
 from webreach.services.request import SearchRequest
-from webreach.services.results import Hits, Result
+from webreach.services.results import Hits
 from webreach.services.service import Service
-from webreach.services.tidy import plain
-
-if TYPE_CHECKING:
-    from webreach.services.link import Link
+from webreach.services.snippets import plain
 
 MAX_CHARS_WITH_OPERATORS = 400  # what the strictest engines behind an instance take
 
@@ -19,7 +17,7 @@ MAX_CHARS_WITH_OPERATORS = 400  # what the strictest engines behind an instance 
 _COMMAND = re.compile(r"(?<!\S)[!:<]\S*")
 
 
-async def search(link: "Link", request: SearchRequest) -> Hits:
+async def search(link: Link, request: SearchRequest) -> Hits:
     reply = await link.get(
         {
             "q": request.with_site_operators(_COMMAND.sub(r'"\g<0>"', request.query), MAX_CHARS_WITH_OPERATORS),
@@ -31,21 +29,15 @@ async def search(link: "Link", request: SearchRequest) -> Hits:
     )
     link.used(1)
     body = reply.json()
-    results = tuple(
-        Result(plain(each.text("title")), each.text("url"), plain(each.text("content")), each.text("publishedDate"))
-        for each in body.children("results", required=True)
-    )
+    results = tuple(each.result("content", "publishedDate") for each in body.children("results", required=True))
     answers = [each.get("answer") if isinstance(each, dict) else each for each in body.values("answers")]
     answers += [each.text("content") for each in body.children("infoboxes")]
     answer = next((each for each in answers if each and isinstance(each, str)), "")
-    down = [
-        ": ".join(map(str, each)) if isinstance(each, list) else str(each)
-        for each in body.values("unresponsive_engines")
-    ]
+    down = body.values("unresponsive_engines")
     if down and not results and not answer:
         raise EnginesDown(
             "SearXNG has no results because its engines did not answer. Try again later.",
-            quoted=complaint_in("; ".join(down)),
+            quoted=complaint_in("; ".join(map(complaint_in, down[:50]))),
         )
     notes = (f"{len(down)} of SearXNG's engines did not answer, so results may be missing.",) if down else ()
     return Hits(results, plain(answer), notes if len(results) < request.max_results else ())

@@ -1,31 +1,26 @@
 """The one interface behind which every outside service sits."""
 
-import hashlib
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass
-from functools import cached_property
-from typing import TYPE_CHECKING
+from hashlib import sha256
+from typing import NamedTuple
 
 from webreach.config.routes import Route
 from webreach.errors import WebError
 from webreach.policy.destination import Destination
+from webreach.services.link import Link
 from webreach.services.reply import Reply
 from webreach.services.request import MAX_QUERY_CHARS, SearchRequest
 from webreach.services.results import Hits, Retrieved
 
-if TYPE_CHECKING:
-    from webreach.services.link import Link
 
-
-@dataclass(frozen=True, slots=True)
-class Service:
+class Service(NamedTuple):
     name: str
     label: str
     """As a sentence names it."""
     path: str
     """Where a search goes, on the vendor's own host."""
-    search: Callable[["Link", SearchRequest], Awaitable[Hits]]
-    fetch: Callable[["Link", Destination], Awaitable[Retrieved]] | None = None
+    search: Callable[[Link, SearchRequest], Awaitable[Hits]]
+    fetch: Callable[[Link, Destination], Awaitable[Retrieved]] | None = None
     explain: Callable[[Reply], WebError | None] | None = None
     """Names the failures that only this service has. Asked about every reply."""
     key_header: str | None = "Authorization"
@@ -39,33 +34,20 @@ class Service:
     has_safe_search: bool = False
 
 
-@dataclass(frozen=True)
 class Source:
     """A service, on the route that the user's settings give it now."""
 
-    service: Service
-    route: Route
-    why: str
-    """The setting that chose it."""
-    standby_for: "Source | None" = None
-    """Set for a last resort, which is tried only if that source was blocked."""
-
-    @cached_property
-    def to(self) -> Destination:
-        return self.route.endpoint(self.service.path)
-
-    @property
-    def name(self) -> str:
-        return f"{self.service.name}:{self.route.model}" if self.route.model else self.service.name
-
-    @cached_property
-    def account(self) -> str:
+    def __init__(self, service: Service, route: Route, why: str, standby_for: "Source | None" = None) -> None:
+        self.service = service
+        self.route = route
+        self.why = why
+        """The setting that chose it."""
+        self.standby_for = standby_for
+        """Set for a last resort, which is tried only if that source was blocked."""
+        self.to = route.endpoint(service.path)
+        self.name = f"{service.name}:{route.model}" if route.model else service.name
+        key_digest = f"/{sha256(route.key.value.encode()).hexdigest()[:12]}" if route.key else ""
+        self.account = f"{service.name}@{route.to.authority}{key_digest}"
         """Tells quotas apart, and holds nothing secret."""
-        key = self.route.key
-        suffix = f"/{hashlib.sha256(key.value.encode()).hexdigest()[:12]}" if key else ""
-        return f"{self.service.name}@{self.route.to.authority}{suffix}"
-
-    @property
-    def identity(self) -> str:
+        self.identity = f"{self.account} {self.name}"
         """Tells sources apart, even two models on one key."""
-        return f"{self.account} {self.name}"

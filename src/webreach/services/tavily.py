@@ -1,28 +1,28 @@
 """Tavily, with a key or in its keyless mode."""
 
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING
 
 from webreach.errors import QuotaSpent, RateLimited, UnexpectedReply, WebError
+from webreach.services.limits import MAX_HOLD_SECONDS
+from webreach.services.link import Link
 from webreach.services.reply import Reply
 from webreach.services.request import SearchRequest
-from webreach.services.results import Hits, Result
+from webreach.services.results import Hits
 from webreach.services.service import Service
-from webreach.services.tidy import plain
-
-if TYPE_CHECKING:
-    from webreach.services.link import Link
+from webreach.services.snippets import plain
 
 
-async def search(link: "Link", request: SearchRequest, *, keyless: bool = False) -> Hits:
+async def search(link: Link, request: SearchRequest, *, keyless: bool = False) -> Hits:
+    language = request.language if len(request.language or "") == 2 else None  # it takes ISO 639-1 codes
     reply = await link.post(
         {
             "query": request.query,
             "max_results": request.count,
             "search_depth": "basic",
             "include_answer": True,
+            "include_published_date": True,  # otherwise only a search for news has dates
+            "language": language,
             "time_range": request.recency,
             "include_domains": request.include_hosts,
             "exclude_domains": request.exclude_hosts,
@@ -31,11 +31,8 @@ async def search(link: "Link", request: SearchRequest, *, keyless: bool = False)
     )
     link.used(1)
     body = reply.json()
-    results = (
-        Result(plain(each.text("title")), each.text("url"), plain(each.text("content")), each.text("published_date"))
-        for each in body.children("results", required=True)
-    )
-    return Hits(tuple(results), plain(body.text("answer")))
+    results = tuple(each.result("content", "published_date") for each in body.children("results", required=True))
+    return Hits(results, plain(body.text("answer")), request.notes_on_language(link.label, known=bool(language)))
 
 
 def explain(reply: Reply) -> WebError | None:
@@ -53,7 +50,7 @@ def explain_keyless(reply: Reply) -> WebError | None:
             seconds = error.count("retry_after_seconds")
             advice = "The user can run `webreach login tavily` and choose tavily, or choose another service."
             if seconds:
-                reply.headers.setdefault("retry-after", str(seconds))
+                reply.wait_seconds = reply.wait_seconds or min(seconds, MAX_HOLD_SECONDS)
                 message = f"Tavily's keyless mode has a rate limit. Try again in {seconds} s. {advice}"
                 return RateLimited(message, reply.status, quoted=reply.complaint)
             return QuotaSpent(f"Tavily's keyless mode refused the search. {advice}", quoted=reply.complaint)
@@ -61,6 +58,6 @@ def explain_keyless(reply: Reply) -> WebError | None:
 
 
 TAVILY = Service("tavily", "Tavily", "/search", search, explain=explain, max_query_chars=400, filters_dates=True)
-KEYLESS = replace(
-    TAVILY, name="tavily-keyless", search=partial(search, keyless=True), explain=explain_keyless, key_header=None
+KEYLESS = TAVILY._replace(
+    name="tavily-keyless", search=partial(search, keyless=True), explain=explain_keyless, key_header=None
 )

@@ -2,47 +2,21 @@
 
 import re
 from contextlib import suppress
-from dataclasses import replace
 from datetime import UTC, date, datetime, timedelta
-from html import unescape
 
 from webreach.errors import BadUrl, UnexpectedReply
-from webreach.extract.html.characters import one_line, visible
+from webreach.extract.html.characters import visible
 from webreach.policy.destination import Destination, parse_url
 from webreach.services.request import SearchRequest
 from webreach.services.results import Hits, Result
 from webreach.services.service import Service
+from webreach.services.snippets import MAX_ANSWER_CHARS, MAX_SNIPPET_CHARS, MAX_TITLE_CHARS, clean_line, shorten
 
-MAX_TITLE_CHARS = 200
-MAX_SNIPPET_CHARS = 500
-MAX_ANSWER_CHARS = 4000
 MAX_CANDIDATES = 500
 
-# Only pairs, so that `Vec<T>` and a lone `<b>` in a snippet about code stay.
-_HIGHLIGHT = re.compile(r"<(strong|b|em|mark|i|span)(?:\s[^<>]{0,200})?>([^<]*+)</\1>", re.IGNORECASE)
-_ENTITY = re.compile(r"&#?\w{1,32};")  # with its semicolon, or "?a=1&copy=2" would turn into a sign
 _TRACKING = re.compile(r"(?:utm_\w+|gclid|fbclid|msclkid|srsltid)=")
 _AGO = re.compile(r"(\d{1,3}) (second|minute|hour|day|week)s? ago")
 _GOOGLE_REDIRECTS = "vertexaisearch.cloud.google.com"
-
-
-def plain(text: str) -> str:
-    """Undo the highlighting and escaping that services add to a title or snippet."""
-    text = text[: 2 * MAX_ANSWER_CHARS]
-    for _ in range(3 if "</" in text else 0):  # innermost first
-        text = _HIGHLIGHT.sub(r"\2", text)
-    return _ENTITY.sub(lambda found: unescape(found[0]), text).replace("\ue000", "").replace("\ue001", "")
-
-
-def clean_line(text: str, max_chars: int) -> str:
-    return shorten(one_line(text[: 8 * max_chars].replace("\0", "")), max_chars)
-
-
-def shorten(text: str, max_chars: int) -> str:
-    if len(text) <= max_chars:
-        return text
-    space = text.rfind(" ", max_chars * 3 // 4, max_chars)
-    return text[: space if space > 0 else max(max_chars - 1, 0)].rstrip() + "…"
 
 
 def tidy(hits: Hits, request: SearchRequest, service: Service) -> Hits:
@@ -76,7 +50,7 @@ def tidy(hits: Hits, request: SearchRequest, service: Service) -> Hits:
     if answer and (request.include or request.exclude) and not all(request.admits(_site_of(*e)) for e in located):
         answer = ""
         notes.append("The direct answer is left out, as it may rest on domains that were not wanted.")
-    return replace(hits, results=tuple(kept), answer=answer or None, notes=tuple(notes))
+    return hits._replace(results=tuple(kept), answer=answer or None, notes=tuple(notes))
 
 
 def _bounded(result: Result, published: str | None) -> Result:

@@ -1,19 +1,15 @@
 """xAI's web search, and its search of X."""
 
-from typing import TYPE_CHECKING
-
+from webreach.services.link import Link
 from webreach.services.request import SearchRequest
 from webreach.services.responses import PATH, respond
 from webreach.services.results import Hits
 from webreach.services.service import Service
 
-if TYPE_CHECKING:
-    from webreach.services.link import Link
-
 MAX_DOMAINS = 5
 
 
-async def search(link: "Link", request: SearchRequest) -> Hits:
+async def search(link: Link, request: SearchRequest) -> Hits:
     tools: list[dict[str, object]] = [{"type": "web_search"}]
     if 0 < len(request.include_hosts) <= MAX_DOMAINS:
         tools[0]["filters"] = {"allowed_domains": request.include_hosts}

@@ -6,31 +6,29 @@ from typing import TYPE_CHECKING
 from webreach.config.settings import Settings
 from webreach.net.resolve import Resolver
 from webreach.policy.reach import Reach
-from webreach.services.pacing import LocalPacer, Pacer
 
 if TYPE_CHECKING:
     from webreach.config.consent import Consents
     from webreach.fetch.fetcher import Fetcher
     from webreach.net.store import Store
-    from webreach.services.cache import HitCache
-    from webreach.services.link import Links
+    from webreach.services.pacing import Pacer
+    from webreach.services.pool import Pool
     from webreach.services.request import SearchRequest
-    from webreach.tools.hosted import HostedFetcher
+    from webreach.tools.hosted import HostedPages
     from webreach.tools.search import Progress
 
 
 class Backends:
     def __init__(
-        self, settings: Settings, reach: Reach, resolver: Resolver | None, pacer: Pacer | None, store: "Store | None"
+        self, settings: Settings, reach: Reach, resolver: Resolver | None, pacer: "Pacer | None", store: "Store | None"
     ) -> None:
         self.settings = settings
         self.interrupted_searches: dict[SearchRequest, Progress] = {}
         self._reach = reach
         self._resolver = resolver
-        self._pacer = pacer or LocalPacer()
+        self._pacer = pacer
         self._store = store
         self._fetcher: Fetcher | None = None
-        self._links: Links | None = None
 
     @property
     def fetcher(self) -> "Fetcher":
@@ -40,25 +38,17 @@ class Backends:
             self._fetcher = Fetcher(self.settings, self._reach, self._resolver, self._store)
         return self._fetcher
 
-    @property
-    def links(self) -> "Links":
-        if self._links is None:
-            from webreach.services.link import Links
+    @cached_property
+    def pool(self) -> "Pool":
+        from webreach.services.pool import Pool
 
-            self._links = Links(self.settings, self._resolver, self._pacer)
-        return self._links
+        return Pool(self.settings, self._resolver, self._pacer)
 
     @cached_property
-    def hosted(self) -> "HostedFetcher":
-        from webreach.tools.hosted import HostedFetcher
+    def hosted(self) -> "HostedPages":
+        from webreach.tools.hosted import HostedPages
 
-        return HostedFetcher(self.settings, self._reach, self._resolver)
-
-    @cached_property
-    def hits(self) -> "HitCache":
-        from webreach.services.cache import HitCache
-
-        return HitCache(self.settings.search.cache_seconds)
+        return HostedPages(self.settings, self._reach, self._resolver)
 
     @cached_property
     def consents(self) -> "Consents":
@@ -74,10 +64,10 @@ class Backends:
         return (REMARK,) if find_browser(self.settings) else ()
 
     async def aclose(self) -> None:
-        fetcher, links, self._fetcher, self._links = self._fetcher, self._links, None, None
+        fetcher, self._fetcher = self._fetcher, None
         try:
-            if links is not None:
-                await links.client.aclose()
+            if "pool" in vars(self):
+                await self.pool.client.aclose()
         finally:
             if fetcher is not None:
                 await fetcher.aclose()

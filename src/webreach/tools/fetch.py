@@ -1,9 +1,8 @@
-"""The fetch tool: an approved request, from the source that the settings name, to the part that was asked for."""
+"""The fetch tool: an approved request, from the download to the part that was asked for."""
 
-import asyncio
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from webreach.net.deadline import deadline
@@ -17,8 +16,6 @@ from webreach.tools.versions import Versions
 
 if TYPE_CHECKING:
     from webreach.fetch.cache import Fetched
-    from webreach.services.choice import Chooser
-    from webreach.services.results import Usage
 
 # However much a wrapper takes of a small budget, a page gets this much of it.
 MIN_PAGE_CHARS = 200
@@ -35,13 +32,10 @@ class Outcome:
 class Fetch:
     """One call."""
 
-    def __init__(self, gate: Gate, backends: Backends, versions: Versions, chooser: "Callable[[], Chooser]") -> None:
+    def __init__(self, gate: Gate, backends: Backends, versions: Versions) -> None:
         self._gate = gate
         self._backends = backends
         self._versions = versions
-        self._chooser = chooser
-        self.usage: Usage | None = None
-        """What a vendor used, even if the call failed."""
         self.within: AbstractAsyncContextManager[None] = nullcontext()
         """A further time limit, which begins once every question is answered."""
 
@@ -49,8 +43,6 @@ class Fetch:
         self, request: Request, query: Query, entry: Entry, *, refresh: bool = False, measure: Measure | None = None
     ) -> Outcome:
         options = self._backends.settings.fetch
-        if options.source == "hosted":
-            return await self._run_hosted(request, query, entry, refresh, measure)
         remarks = self._backends.rendering_remarks if request.method == "GET" else ()
         trip = await self._gate.admit(request, entry, *remarks)
         try:
@@ -64,41 +56,6 @@ class Fetch:
                 return Outcome(await self._read(request, fetched, cached, query, measure), fetched)
         finally:
             entry.bytes_sent, entry.bytes_received = trip.bytes_sent, trip.bytes_received
-
-    async def _run_hosted(
-        self, request: Request, query: Query, entry: Entry, refresh: bool, measure: Measure | None
-    ) -> Outcome:
-        from webreach.services.link import Link
-        from webreach.tools.consent import require_consent
-        from webreach.tools.found import HostedPage
-        from webreach.tools.hosted import require_plain
-
-        self._gate.screen(request)
-        source = self._chooser().for_hosted_fetch()
-        require_plain(request, source)
-        remark = f"Through {source.name} at {source.to.site}, which is sent this address"
-        trip = await self._gate.admit(request, entry, remark)
-        await require_consent(self._gate, self._backends.consents, source.route)
-        seconds, hosted = self._backends.settings.fetch.timeout_seconds, self._backends.hosted
-        link = Link(self._backends.links, source, ends_at=asyncio.get_running_loop().time() + seconds)
-        doing, robots = f"Fetching {request.to.url} through {link.label}", self._backends.fetcher.robots
-        try:
-            async with self.within, deadline(seconds, doing, "fetch.timeout_seconds"):
-                fetched, cached = await hosted.fetch(request, trip, source, link, robots, refresh=refresh)
-                page = await self._read(request, fetched, cached, query, measure)
-        finally:
-            self.usage = link.usage
-            entry.sent, entry.cost_usd = trip.sent + link.sent, link.usage.fee_usd
-            entry.bytes_sent, entry.bytes_received = link.bytes_sent, trip.bytes_received + link.bytes_received
-        got = hosted.details(fetched)
-        page = HostedPage(
-            **{each.name: getattr(page, each.name) for each in fields(page)},
-            model=source.route.model or None,
-            verbatim=not got.is_account,
-            usage=link.usage,
-            citations=got.citations,
-        )
-        return Outcome(page, fetched)
 
     async def _read(
         self, request: Request, fetched: "Fetched", cached: bool, query: Query, measure: Measure | None

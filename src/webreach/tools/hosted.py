@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from dataclasses import replace
+from dataclasses import fields, replace
 from functools import partial
-from weakref import WeakKeyDictionary, WeakValueDictionary
+from weakref import WeakValueDictionary
 
 from webreach.config.settings import Settings
 from webreach.errors import (
@@ -24,59 +24,103 @@ from webreach.fetch.cache import Fetched, PageCache
 from webreach.fetch.download import Download
 from webreach.fetch.snapshot import Snapshot, Workshop, convert_download
 from webreach.fetch.trip import Trip
+from webreach.net.deadline import deadline
 from webreach.net.dial import look_up
 from webreach.net.resolve import Resolver, system_resolver
+from webreach.passages.query import Query
 from webreach.policy.destination import Destination, parse_link
 from webreach.policy.reach import Reach
 from webreach.policy.request import Request
+from webreach.services.choice import Chooser
 from webreach.services.link import Link
-from webreach.services.results import Retrieved
+from webreach.services.results import Bill, Citation, Retrieved
 from webreach.services.service import Source
-from webreach.services.tidy import MAX_TITLE_CHARS, clean_line
+from webreach.services.snippets import MAX_TITLE_CHARS, clean_line
+from webreach.tools.backends import Backends
+from webreach.tools.consent import require_consent
+from webreach.tools.fetch import Fetch, Measure, Outcome
+from webreach.tools.found import HostedPage
+from webreach.tools.gate import Gate
+from webreach.tools.record import Entry
+from webreach.tools.versions import Versions
 
 LOOKUP_SECONDS = 2
 
 RobotsCheck = Callable[[Destination, Trip], Awaitable[None]]
 
 
-def require_plain(request: Request, source: Source) -> None:
-    service = source.service
-    if request.method == "POST" or request.headers:
-        raise RequestRefused(
-            f"{service.label} fetches pages here (fetch.source is hosted), and is given only an address. Nothing was "
-            "sent. Leave out method, headers and body."
+class HostedFetch(Fetch):
+    """One call."""
+
+    def __init__(self, gate: Gate, backends: Backends, versions: Versions, chooser: Chooser, bill: Bill) -> None:
+        super().__init__(gate, backends, versions)
+        self._chooser = chooser
+        self._bill = bill
+
+    async def run(
+        self, request: Request, query: Query, entry: Entry, *, refresh: bool = False, measure: Measure | None = None
+    ) -> Outcome:
+        gate, backends = self._gate, self._backends
+        gate.screen(request)
+        source = self._chooser.for_hosted_fetch()
+        _require_plain(request, source)
+        trip = await gate.admit(
+            request, entry, f"Through {source.name} at {source.to.site}, which is sent this address"
         )
-    if service.max_url_chars and len(request.to.url) > service.max_url_chars:
-        raise RequestRefused(
-            f"{service.label} fetches addresses of at most {service.max_url_chars} characters. Nothing was sent."
+        await require_consent(gate, backends.consents, source.route)
+        seconds = backends.settings.fetch.timeout_seconds
+        link = Link(backends.pool, source, self._bill, seconds)
+        doing, robots = f"Fetching {request.to.url} through {link.label}", backends.fetcher.robots
+        try:
+            async with self.within, deadline(seconds, doing, "fetch.timeout_seconds"):
+                fetched, cached = await backends.hosted.get(request, trip, source, link, robots, refresh=refresh)
+                page = await self._read(request, fetched, cached, query, measure)
+        finally:
+            entry.sent, entry.cost_usd = trip.sent + link.sent, link.bill.usage.fee_usd
+            entry.bytes_sent, entry.bytes_received = link.bytes_sent, trip.bytes_received + link.bytes_received
+        backends.hosted.cache.reweigh(fetched)  # reading a page may make it grow
+        snapshot = fetched.snapshot
+        assert isinstance(snapshot, _HostedSnapshot)
+        page = HostedPage(
+            **{each.name: getattr(page, each.name) for each in fields(page)},
+            model=source.route.model or None,
+            verbatim=snapshot.verbatim,
+            usage=link.bill.usage,
+            citations=snapshot.citations,
         )
+        return Outcome(page, fetched)
 
 
-class HostedFetcher:
+class _HostedSnapshot(Snapshot):
+    verbatim: bool
+    citations: tuple[Citation, ...]
+
+
+class HostedPages:
+    """The pages that vendors have fetched, for every session."""
+
     def __init__(self, settings: Settings, reach: Reach, resolver: Resolver | None) -> None:
         self._settings = options = settings.fetch
         self._reach = reach
         self._resolver = resolver or system_resolver
         self._workshop = Workshop(options.timeout_seconds)
-        self._cache = PageCache(options.cache_bytes, options.cache_seconds)
-        self._details: WeakKeyDictionary[Snapshot, Retrieved] = WeakKeyDictionary()
+        self.cache = PageCache(options.cache_bytes, options.cache_seconds)
         self._under_way: WeakValueDictionary[tuple[Request, str], asyncio.Lock] = WeakValueDictionary()
 
-    async def fetch(
+    async def get(
         self, request: Request, trip: Trip, source: Source, link: Link, robots: RobotsCheck | None, *, refresh: bool
     ) -> tuple[Fetched, bool]:
         """The page, and whether it was at hand. One model's account never answers for another's."""
-        owner = source.identity
-        async with self._under_way.setdefault((request, owner), asyncio.Lock()):
-            fetched = None if refresh else self._cache.get(request, owner)
+        async with self._under_way.setdefault((request, source.identity), asyncio.Lock()):
+            fetched = None if refresh else self.cache.get(request, source.identity)
             cached = fetched is not None
             if fetched is None:
                 await self._require_public(request.to)
                 if robots:
                     await robots(request.to, trip)
-                fetched = await self._load(request, source, link, owner)
+                fetched = await self._load(request, source, link)
                 # Kept even if it is withheld below: once its host is allowed, it need not be paid for again.
-                self._cache.put(request, fetched)
+                self.cache.put(request, fetched)
         for hop in fetched.hops:
             try:
                 trip.check(hop)
@@ -90,11 +134,6 @@ class HostedFetcher:
                 raise type(error)(f"{where}, so the page is withheld. {why}") from None
         return fetched, cached
 
-    def details(self, fetched: Fetched) -> Retrieved:
-        """Call this after reading a page, which may have made it grow."""
-        self._cache.reweigh(fetched)
-        return self._details[fetched.snapshot]
-
     async def _require_public(self, to: Destination) -> None:
         """An intranet address must not reach the vendor. A name that is unknown here may still be known there."""
         answers = []
@@ -103,7 +142,7 @@ class HostedFetcher:
                 answers = await look_up(to.host, self._resolver)
         self._reach.check_answers(to, answers)
 
-    async def _load(self, request: Request, source: Source, link: Link, owner: str) -> Fetched:
+    async def _load(self, request: Request, source: Source, link: Link) -> Fetched:
         assert source.service.fetch is not None
         got = await source.service.fetch(link, request.to)
         try:
@@ -116,12 +155,11 @@ class HostedFetcher:
         if download.kind == "text":
             document = replace(document, markdown=visible(document.markdown.replace("\0", "")))
         document = replace(document, title=clean_line(got.title or "", MAX_TITLE_CHARS) or document.title)
-        snapshot = Snapshot(
-            download, document, notes=_notes(got, link.label, request.to, final.to), source=source.service.name
-        )
-        self._details[snapshot] = replace(got, body=b"")
+        notes = _notes(got, link.label, request.to, final.to)
+        snapshot = _HostedSnapshot(download, document, notes=notes, source=source.service.name)
+        snapshot.verbatim, snapshot.citations = not got.is_account, got.citations
         hops = dict.fromkeys([request, final, *others])
-        return Fetched(snapshot, tuple(hops), final, owner)
+        return Fetched(snapshot, tuple(hops), final, source.identity)
 
     def _download(self, got: Retrieved, to: Destination, label: str) -> Download:
         if not got.body.strip():
@@ -133,6 +171,19 @@ class HostedFetcher:
         if len(got.body) > limit:
             raise ResponseTooLarge(f"The page from {label} is over the limit of {limit:,} bytes. Try a smaller page.")
         return Download(to, 200, got.content_type, got.body, kind)
+
+
+def _require_plain(request: Request, source: Source) -> None:
+    service = source.service
+    if request.method == "POST" or request.headers:
+        raise RequestRefused(
+            f"{service.label} fetches pages here (fetch.source is hosted), and is given only an address. Nothing was "
+            "sent. Leave out method, headers and body."
+        )
+    if service.max_url_chars and len(request.to.url) > service.max_url_chars:
+        raise RequestRefused(
+            f"{service.label} fetches addresses of at most {service.max_url_chars} characters. Nothing was sent."
+        )
 
 
 def _notes(got: Retrieved, label: str, asked: Destination, final: Destination) -> tuple[str, ...]:

@@ -14,7 +14,6 @@ from webreach.passages.reader import Reader, best_passages
 from webreach.policy.calls import WebCall
 from webreach.policy.destination import Destination, parse_url
 from webreach.policy.request import Request
-from webreach.services.results import Usage
 from webreach.tools.fetch import Fetch
 from webreach.tools.found import Found, FoundPassage, HostedPage, PageRead
 from webreach.tools.gate import Gate
@@ -103,10 +102,8 @@ async def read_results(
     gate.ask = questions.ask
     readers: dict[str, Reader] = {}
     notes: list[str] = []
-    usage = found.usage
 
     async def read(url: str) -> PageRead:
-        nonlocal usage
         fetch = new_fetch(gate)
         fetch.within = patience.for_one_page()
         try:
@@ -114,8 +111,6 @@ async def read_results(
                 outcome = await fetch.run(Request(wanted[url]), Query(), entry)
         except WebError as error:
             return PageRead(url, error=error.code, message=error.message)
-        finally:
-            usage += fetch.usage or Usage()
         page = outcome.page
         readers[page.url] = outcome.fetched.snapshot.reader
         if isinstance(page, HostedPage):
@@ -140,4 +135,4 @@ async def read_results(
     if gate.only_seen_urls:
         for passage in passages:
             gate.seen.add_from_text(passage.text, parse_url(passage.url))
-    return replace(found, passages=passages, pages=pages, usage=usage, notes=(*found.notes, *dict.fromkeys(notes)))
+    return replace(found, passages=passages, pages=pages, notes=(*found.notes, *dict.fromkeys(notes)))

@@ -5,7 +5,7 @@ import math
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
+from dataclasses import replace
 
 from webreach.config.search import HOSTED_SECONDS, SERVICE_SECONDS
 from webreach.errors import RateLimited, Refused, SearchBlocked, TimedOut, UsageError, WebError
@@ -15,7 +15,7 @@ from webreach.policy.rules import EFFECTS, Mode
 from webreach.services.choice import Chooser
 from webreach.services.link import Link
 from webreach.services.request import SearchRequest
-from webreach.services.results import Hits, Usage
+from webreach.services.results import Bill, Hits
 from webreach.services.service import Source
 from webreach.services.tidy import tidy
 from webreach.tools.backends import Backends
@@ -30,26 +30,30 @@ MAX_INTERRUPTED = 64
 ANSWER_SECONDS = 600
 
 
-@dataclass(slots=True)
 class Progress:
-    """What the sources have said to one search so far."""
+    """What the sources have said to one search so far, by their identity."""
 
-    failures: dict[str, WebError] = field(default_factory=dict)
-    answers: dict[str, tuple[Hits, bool]] = field(default_factory=dict)
-    usage: Usage = field(default_factory=Usage)
-    started: float = field(default_factory=time.monotonic)
+    def __init__(self, session_bill: Bill) -> None:
+        self.failures: dict[str, WebError] = {}
+        self.answers: dict[str, tuple[Hits, bool]] = {}
+        self.bill = Bill(part_of=session_bill)
+        self.started = time.monotonic()
 
 
 class Search:
     """One call."""
 
-    def __init__(self, gate: Gate, backends: Backends, request: SearchRequest) -> None:
+    def __init__(self, gate: Gate, backends: Backends, request: SearchRequest, session_bill: Bill) -> None:
         self._gate = gate
         self._backends = backends
         self._request = request
-        self._progress = Progress()
+        self._progress = Progress(session_bill)
         self._approved: dict[str, str] = {}
         self._seconds_left = 0.0
+
+    @property
+    def bill(self) -> Bill:
+        return self._progress.bill
 
     @contextmanager
     def resumable(self) -> Iterator[None]:
@@ -126,16 +130,16 @@ class Search:
     async def _send(self, source: Source, later: Sequence[Source], entry: Entry) -> tuple[Hits, bool]:
         """Time spent on a question does not count. A source that hangs leaves half of the time to those after it."""
         clock = asyncio.get_running_loop().time
-        links, started = self._backends.links, clock()
+        pool, started = self._backends.pool, clock()
         seconds = self._seconds_left / (2 if any(not each.standby_for for each in later) else 1)
-        link = Link(links, source, ends_at=started + seconds, max_wait_seconds=PATIENCE_SECONDS if later else math.inf)
+        link = Link(pool, source, self.bill, seconds, max_wait_seconds=PATIENCE_SECONDS if later else math.inf)
 
         async def load() -> Hits:
             return tidy(await source.service.search(link, self._request), self._request, source.service)
 
         try:
             async with asyncio.timeout(seconds):
-                return await self._backends.hits.get(source, self._request, load)
+                return await pool.recent_or((source.identity, self._request), load)
         except TimeoutError:
             raise TimedOut(
                 f"The search with {source.service.label} timed out after {seconds:.3g} s. Try again later, or the user "
@@ -143,8 +147,7 @@ class Search:
             ) from None
         finally:
             self._seconds_left -= clock() - started
-            self._progress.usage += link.usage
-            entry.sent, entry.cost_usd = link.sent, link.usage.fee_usd
+            entry.sent, entry.cost_usd = link.sent, link.bill.usage.fee_usd
             entry.bytes_sent, entry.bytes_received = link.bytes_sent, link.bytes_received
 
     def _found(self, source: Source, hits: Hits, cached: bool, passed_over: list[str]) -> Found:
@@ -158,7 +161,7 @@ class Search:
             source.route.model or None,
             hits.answer,
             cached,
-            self._progress.usage,
+            self.bill.usage,
             (*passed_over, *hits.notes),
             hits.citations,
             hits.search_suggestions,

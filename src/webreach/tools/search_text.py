@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from webreach.policy.visible import visible_line
 from webreach.services.results import Result
-from webreach.services.tidy import MAX_ANSWER_CHARS, MAX_SNIPPET_CHARS, MAX_TITLE_CHARS, clean_line, shorten
+from webreach.services.snippets import MAX_ANSWER_CHARS, MAX_SNIPPET_CHARS, MAX_TITLE_CHARS, clean_line, shorten
 from webreach.tools.found import Found
 from webreach.tools.text import untrusted
 

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from copy import copy
 from dataclasses import replace
+from functools import partial
 from typing import TYPE_CHECKING, Self
 from urllib.parse import unquote
 
@@ -15,7 +16,6 @@ from webreach.passages.query import Query, View
 from webreach.policy.destination import parse_url
 from webreach.policy.request import build_request
 from webreach.policy.rules import Mode
-from webreach.services.pacing import Pacer
 from webreach.tools.backends import Backends
 from webreach.tools.fetch import Fetch, Measure
 from webreach.tools.gate import Gate
@@ -27,8 +27,9 @@ if TYPE_CHECKING:
     from webreach.config.routes import Route
     from webreach.net.store import Store
     from webreach.services.choice import Chooser
+    from webreach.services.pacing import Pacer
     from webreach.services.request import Recency
-    from webreach.services.results import Usage
+    from webreach.services.results import Bill, Usage
     from webreach.tools.found import Found
 
 MAX_READ = 10
@@ -49,7 +50,7 @@ class Web:
         mode: Mode | str = Mode.CALLER,
         model: str | None = None,
         resolver: Resolver | None = None,
-        pacer: Pacer | None = None,
+        pacer: "Pacer | None" = None,
         store: "Store | None" = None,
     ) -> None:
         if not isinstance(settings, Settings | None):
@@ -133,7 +134,7 @@ class Web:
         budget = Query(max_chars=max_chars).max_chars or PASSAGE_CHARS
         options = self.settings.search
         request = build_search(options, query, max_results, recency, include_domains, exclude_domains)
-        search = Search(self.gate, self._backends, request)
+        search = Search(self.gate, self._backends, request, self._session_bill())
         with search.resumable():
             found = await search.run(self.chooser())
             if not read:
@@ -145,12 +146,14 @@ class Web:
             # A vendor's model takes longer over any page than a slow server does.
             hosted = self.settings.fetch.source == "hosted"
             seconds = self.settings.fetch.timeout_seconds if hosted else options.read_seconds
-            return await read_results(found, min(read, MAX_READ), budget, seconds, self.gate, self._new_fetch)
+            new_fetch = partial(self._new_fetch, bill=search.bill)
+            found = await read_results(found, min(read, MAX_READ), budget, seconds, self.gate, new_fetch)
+            return replace(found, usage=search.bill.usage)
 
     @property
     def usage(self) -> "Usage":
-        """What services have billed on these connections so far, for calls that failed too."""
-        return self._backends.links.usage
+        """What services have billed to this session so far, for calls that failed too."""
+        return self._session_bill().usage
 
     def chooser(self) -> "Chooser":
         """Says who would answer each tool now, and why."""
@@ -184,6 +187,17 @@ class Web:
         """PROVIDER:NAME. Hosted tools follow it, and it may be changed between calls."""
         self.gate = Gate(self.settings, Mode(mode), ask)
         self._versions = versions or Versions()
+        self._bill: Bill | None = None
 
-    def _new_fetch(self, gate: Gate) -> Fetch:
-        return Fetch(gate, self._backends, self._versions, self.chooser)
+    def _session_bill(self) -> "Bill":
+        from webreach.services.results import Bill
+
+        self._bill = self._bill or Bill()
+        return self._bill
+
+    def _new_fetch(self, gate: Gate, bill: "Bill | None" = None) -> Fetch:
+        if self.settings.fetch.source == "local":
+            return Fetch(gate, self._backends, self._versions)
+        from webreach.tools.hosted import HostedFetch
+
+        return HostedFetch(gate, self._backends, self._versions, self.chooser(), bill or self._session_bill())

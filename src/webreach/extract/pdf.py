@@ -3,23 +3,19 @@
 import contextlib
 import itertools
 import re
+from collections.abc import Iterator
 
-# The public wrapper copies every text item into Python objects, which doubles the time. The version is pinned.
-from liteparse._liteparse import LiteParse  # type: ignore[import-not-found]
+from pypdfium2 import PdfDocument, PdfiumError, raw
 
 from webreach.errors import DamagedDocument, EncryptedDocument, ScannedDocument
 from webreach.extract.document import Document
-from webreach.extract.pdf_lines import Sheet, read_page
 from webreach.extract.pdf_markdown import Writer, drop_running_heads
-from webreach.extract.pdf_streams import has_corrupt_text
-from webreach.extract.pdfium import Pdfium
+from webreach.extract.pdf_page import Sheet, read_page
+from webreach.extract.pdf_streams import has_corrupt_text, has_layers
 from webreach.extract.properties import iso_date, meaningful
-
-_BATCH_PAGES = 50
 
 
 def convert_pdf(body: bytes, *, full: bool) -> Document:
-    # liteparse hands anything that does not start as a PDF to other programs.
     start = body.find(b"%PDF-")
     if start < 0:
         raise DamagedDocument("This file is declared as a PDF but is not one. Look for another copy.")
@@ -30,10 +26,15 @@ def convert_pdf(body: bytes, *, full: bool) -> Document:
             f"This PDF is truncated: it stops after {len(body):,} bytes, without its ending. "
             "Fetch it again, or look for another copy."
         )
-    with contextlib.closing(Pdfium(body)) as pdfium:
-        sheets, total_pages = _read_pages(body, pdfium)
-        title, author, created = (meaningful(pdfium.property(key)) for key in ("Title", "Author", "CreationDate"))
-        is_corrupt = not pdfium.is_encrypted() and has_corrupt_text(body)
+    with contextlib.closing(_open(body)) as pdf:
+        total_pages = len(pdf)
+        sheets = list(_read_pages(pdf, layered=has_layers(body)))
+        labels = [pdf.get_page_label(index) for index in range(total_pages)]
+        title, author, created = (
+            meaningful(pdf.get_metadata_value(key)) for key in ("Title", "Author", "CreationDate")
+        )
+        is_encrypted = raw.FPDF_GetSecurityHandlerRevision(pdf) >= 0
+    is_corrupt = not is_encrypted and has_corrupt_text(body)
     has_text = any(sheet.parts for sheet in sheets)
     if not sheets or (is_corrupt and not has_text):
         raise DamagedDocument("This PDF is damaged: none of its pages can be read. Look for another copy.")
@@ -45,7 +46,7 @@ def convert_pdf(body: bytes, *, full: bool) -> Document:
     if not full:
         drop_running_heads(sheets)
     writer, by_number = Writer(sheets), {sheet.number: sheet for sheet in sheets}
-    pages = [_page(number, by_number.get(number), writer) for number in range(1, total_pages + 1)]
+    pages = [_page(number, label, by_number.get(number), writer) for number, label in enumerate(labels, 1)]
     offsets = itertools.accumulate((len(page) + 2 for page in pages[:-1]), initial=0)
     notes = []
     if pictures := [sheet.number for sheet in sheets if sheet.is_picture]:
@@ -67,37 +68,28 @@ def convert_pdf(body: bytes, *, full: bool) -> Document:
     )
 
 
-def _read_pages(body: bytes, pdfium: Pdfium) -> tuple[list[Sheet], int]:
-    parser = LiteParse(
-        ocr_enabled=False,
-        quiet=True,
-        output_format="markdown",
-        max_pages=2**31 - 1,  # the default stops at 1,000 without a word
-        continue_on_page_error=True,
-        keep_headers_footers=True,
-        extract_links=False,
-        extract_annotations=True,
-        extract_blocks=True,
-        extract_content_bounds=True,
-    )
-    sheets: list[Sheet] = []
-    gutters: set[int] = set()
+def _open(body: bytes) -> PdfDocument:
     try:
-        session = parser.open_batch_session_bytes(body, _BATCH_PAGES)
-        while batch := session.next_batch():
-            sheets += [read_page(page, pdfium, gutters) for page in batch.result.pages]
-    except RuntimeError as error:
-        if re.search("password|security", str(error), re.IGNORECASE):
+        return PdfDocument(body)
+    except PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise EncryptedDocument("This PDF is encrypted and needs a password. Look for an open copy.") from error
-        raise DamagedDocument(f"This PDF is damaged ({error!s:.200}). Look for another copy.") from error
-    return sheets, session.total_pages
+        raise DamagedDocument("This PDF is damaged: its pages cannot be found. Look for another copy.") from error
 
 
-def _page(number: int, sheet: Sheet | None, writer: Writer) -> str:
+def _read_pages(pdf: PdfDocument, *, layered: bool) -> Iterator[Sheet]:
+    """Leaves out the pages that PDFium cannot load."""
+    is_form = pdf.get_formtype() != raw.FORMTYPE_NONE
+    for index in range(len(pdf)):
+        with contextlib.suppress(PdfiumError):
+            yield read_page(pdf, index, is_form=is_form, layered=layered)
+
+
+def _page(number: int, label: str, sheet: Sheet | None, writer: Writer) -> str:
     if sheet is None:
         return f"[page {number}: damaged]"
-    printed = sheet.label and sheet.label != str(number) and re.fullmatch(r"[\w.-]{1,12}", sheet.label)
-    marker = f"page {number}, numbered {sheet.label}" if printed else f"page {number}"
+    printed = label != str(number) and re.fullmatch(r"[\w.-]{1,12}", label)
+    marker = f"page {number}, numbered {label}" if printed else f"page {number}"
     return f"[{marker}{': scanned or picture only' if sheet.is_picture else ''}]\n\n{writer.write(sheet)}".rstrip()
 
 

@@ -6,17 +6,15 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from webreach.extract.markdown import as_text, fenced
-from webreach.extract.pdf_lines import Line, Sheet
-from webreach.extract.pdfium import Span
+from webreach.extract.markdown import as_text, fenced, link
+from webreach.extract.pdf_lines import BULLET, LIST_MARK, Line
+from webreach.extract.pdf_page import Sheet
+from webreach.extract.pdf_tables import Table
 
-_BULLET = re.compile("[•◦▪▫■□●○‣⁃∙·\uf0a7\uf0b7] *")
-_LIST_MARK = re.compile(rf"{_BULLET.pattern}|(?:[-–*]|\(?\d{{1,2}}[.)]|\(?[a-z]\)|\[\d{{1,3}}\]) ")
 _SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z](?=\.))(?:\.\d{1,2})*\.? |[IVX]+\. ")
 _LEADER = re.compile(r" ?(?:\. ?){5,}(?=\w{1,9}$)")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u30ff\u3400-\u9fff\uff00-\uff9f]")
 _BROKEN_WORD = re.compile(r"[^\W\d_]{1,40}(?=-$)")
-_BROKEN_IN_CELL = re.compile(r"\b([^\W\d_]{2,40})- ([^\W\d_]{2,})")
 _WORD = re.compile(r"[^\W\d_]+")
 _HAS_WORD = re.compile(r"[^\W\d_]{2}")
 _COMPOUND_HEAD = re.compile(r"self|well|non|cross|half|high|low|long|short|third|\w{3,}ly")
@@ -26,7 +24,6 @@ _AS_TYPED = str.maketrans("‘’“”−", "''\"\"-")
 _MARGIN_SHARE = 0.13
 _SPARSE_CHARS = 400
 _LARGER = 1.15
-_MAX_SPANS_A_PAGE = 1000
 
 
 def drop_running_heads(sheets: list[Sheet]) -> None:
@@ -40,7 +37,7 @@ def drop_running_heads(sheets: list[Sheet]) -> None:
                 for match in _NUMBER.finditer(line.text)
             }
             for form in {line.text, *forms}:
-                places[round(line.middle / 4), form].append((sheet, line))
+                places[round(line.baseline / 4), form].append((sheet, line))
     body_size = _body_size(sheets)
     for found in places.values():
         if len(found) >= 3:
@@ -52,17 +49,22 @@ def drop_running_heads(sheets: list[Sheet]) -> None:
 
 def _is_sparse(sheet: Sheet) -> bool:
     """On a label, a ticket or a slide, the top line is content however often it recurs."""
-    return sum(len(part.text if isinstance(part, Line) else part) for part in sheet.parts) < _SPARSE_CHARS
+    return sum(len(line.text) for line in _all_text(sheet)) < _SPARSE_CHARS
+
+
+def _all_text(sheet: Sheet) -> Iterator[Line]:
+    for part in sheet.parts:
+        yield from [part] if isinstance(part, Line) else (line for row in part.rows for cell in row for line in cell)
 
 
 def _margin_lines(sheet: Sheet) -> Iterator[Line]:
     lines = [part for part in sheet.parts if isinstance(part, Line) and len(part.text) < 200]
-    middles = [part.middle for part in sheet.parts if isinstance(part, Line)]
-    for edge in {min(middles), max(middles)} if middles else ():
-        row = [line for line in lines if abs(line.middle - edge) < 3]
-        in_margin = min(edge, sheet.height - edge) < sheet.height * _MARGIN_SHARE
+    baselines = [part.baseline for part in sheet.parts if isinstance(part, Line)]
+    for edge in {min(baselines), max(baselines)} if baselines else ():
+        row = [line for line in lines if abs(line.baseline - edge) < 3]
+        in_margin = min(edge - sheet.top, sheet.bottom - edge) < (sheet.bottom - sheet.top) * _MARGIN_SHARE
         if row and in_margin and len(row) < len(sheet.parts):
-            set_apart = not any(3 <= abs(middle - edge) < 1.7 * row[0].size for middle in middles)
+            set_apart = not any(3 <= abs(baseline - edge) < 1.7 * row[0].size for baseline in baselines)
             yield from row if set_apart else ()
 
 
@@ -81,12 +83,13 @@ class Writer:
     """Knows what is normal for one document: its body type, its line spacing, its heading sizes and its words."""
 
     def __init__(self, sheets: list[Sheet]) -> None:
-        self._lines = lines = list(_all_lines(sheets))
+        lines = list(_all_lines(sheets))
+        self._lines = [line for sheet in sheets for line in _all_text(sheet)]
         self._body_size = _body_size(sheets)
         steps = Counter(
-            round((below.middle - above.middle) / above.size, 1)
+            round((below.baseline - above.baseline) / above.size, 1)
             for above, below in itertools.pairwise(lines)
-            if above.size < below.middle - above.middle < 2.6 * above.size and len(above.text) > 30
+            if above.size < below.baseline - above.baseline < 2.6 * above.size and len(above.text) > 30
         )
         self._leading_ems = steps.most_common(1)[0][0] if steps else 1.2
         large = [line for line in lines if line.size >= self._body_size * _LARGER and _HAS_WORD.search(line.text)]
@@ -109,13 +112,23 @@ class Writer:
             if is_line:
                 blocks += self._blocks([part for part in run if isinstance(part, Line)])
             else:
-                blocks += (_BROKEN_IN_CELL.sub(self._mend, str(part)) for part in run)
-        _restore_markup(blocks, sheet.scripts)
-        _restore_markup(blocks, sheet.links)
+                blocks += (self._table(part) for part in run if isinstance(part, Table))
+        _add_links(blocks, sheet.links)
         pieces = blocks[:1]
         for above, block in itertools.pairwise(blocks):
-            pieces += ("\n" if _LIST_MARK.match(above) and _LIST_MARK.match(block) else "\n\n", block)
+            pieces += ("\n" if LIST_MARK.match(above) and LIST_MARK.match(block) else "\n\n", block)
         return "".join(pieces)
+
+    def _table(self, table: Table) -> str:
+        rows = [f"| {' | '.join(map(self._cell, row))} |" for row in table.rows]
+        return "\n".join([rows[0], "|---" * len(table.rows[0]) + "|", *rows[1:]])
+
+    def _cell(self, lines: list[Line]) -> str:
+        text = "".join(
+            [*itertools.starmap(self._line_end, itertools.pairwise(lines)), *(end.text for end in lines[-1:])]
+        )
+        # The space keeps a cell such as "-" or "#" from being escaped as the start of a line.
+        return as_text(f" {text}")[1:].replace("|", "\\|")
 
     def _blocks(self, lines: list[Line]) -> Iterator[str]:
         group, wraps = [lines[0]], []
@@ -132,10 +145,10 @@ class Writer:
 
     def _continues(self, group: list[Line], line: Line, wrapped: bool) -> bool:
         first, last = group[0], group[-1]
-        step_ems = (line.middle - last.middle) / max(last.size, line.size)
+        step_ems = (line.baseline - last.baseline) / max(last.size, line.size)
         if first.mono and line.mono:
             return 0 < step_ems < 3.2
-        if abs(line.size - last.size) > 0.12 * last.size or _LIST_MARK.match(line.text):
+        if abs(line.size - last.size) > 0.12 * last.size or LIST_MARK.match(line.text):
             return False
         if step_ems < -1 and line.left > last.right:  # the head of the next column
             return wrapped and line.text[0].islower()
@@ -155,17 +168,14 @@ class Writer:
         if all(line.mono for line in group):
             return _code(group)
         large = group[0].size >= self._body_size * _LARGER and len(group) <= 3
-        pieces = [group[0].text]
-        for line, wrapped in zip(group[1:], wraps, strict=True):
-            if wrapped or large:
-                pieces[-1] = self._line_end(pieces[-1], line.text)
-            else:
-                pieces.append("\n")
-            pieces.append(line.text)
-        text = "".join(pieces)
+        breaks = zip(group, group[1:], wraps, strict=False)
+        starts = [
+            self._line_end(line, after) if wrapped or large else line.text + "\n" for line, after, wrapped in breaks
+        ]
+        text = "".join(starts) + group[-1].text
         if ". ." in text or "..." in text:
             text = "\n".join(_LEADER.sub(" ... ", line) for line in text.split("\n"))
-        if bullet := _BULLET.match(text):
+        if bullet := BULLET.match(text):
             return "- " + as_text(text[bullet.end() :]).replace("\n", "\n  ")
         if level := self._heading_level(group, text, large):
             return f"{'#' * level} {text}"
@@ -185,27 +195,27 @@ class Writer:
             return None
         return min(max(level, 2), 4) + bool(number and "." in number[0].rstrip(". "))
 
-    def _line_end(self, text: str, following: str) -> str:
-        """`text` as it must end for `following` to be appended."""
+    def _line_end(self, line: Line, after: Line) -> str:
+        """A line's text, as it must end for the next to be appended."""
+        text, following = line.text, after.text
         if text.endswith("\xad"):
             return text[:-1]
         if text.endswith("-") and text[-2:-1].isalnum():
             head, tail = _BROKEN_WORD.search(text[-41:]), _WORD.match(following)
-            return text[:-1] if head and tail and tail[0].islower() and self._is_one_word(head[0], tail[0]) else text
+            if not (head and tail and tail[0].islower()):
+                return text
+            return text[:-1] if self._is_one_word(head[0], tail[0], in_code=line.runs[-1].mono) else text
         if text.endswith(("–", "—")) and text[-2:-1].strip():  # a closed dash, as in 1914–18
             return text
         in_url = text[-1] in "/_=" and "://" in text.rpartition(" ")[2] and "/" in following.partition(" ")[0]
         return text if in_url or (_UNSPACED.match(text[-1]) and _UNSPACED.match(following)) else text + " "
 
-    def _mend(self, match: re.Match[str]) -> str:
-        return match[1] + match[2] if (match[1] + match[2]).lower() in self._words else match[0]
-
-    def _is_one_word(self, head: str, tail: str) -> bool:
+    def _is_one_word(self, head: str, tail: str, *, in_code: bool) -> bool:
         """Whether the hyphen is the typesetter's ("inter-face") and not the author's ("low-level")."""
         head, words = head.lower(), self._words
         if head + tail in words or f"{head}-{tail}" in words:
             return head + tail in words
-        if not self._hyphenates or (_COMPOUND_HEAD.fullmatch(head) and len(tail) > 3):
+        if in_code or not self._hyphenates or (_COMPOUND_HEAD.fullmatch(head) and len(tail) > 3):
             return False
         return not (min(len(head), len(tail)) > 3 and head in words and tail in words)
 
@@ -238,7 +248,9 @@ def _is_full(lines: list[Line], index: int) -> bool:
     line, following = lines[index], lines[index + 1]
     if line.text.endswith("-") and following.text[0].islower() and not line.mono:
         return True
-    if line.right - line.left < 10 * line.size or _LEADER.search(line.text[-24:]):
+    # A line of a table of contents, or of anything else that is laid out, is as long as it is meant to be.
+    has_gap = any(after.left - before.right > 3 * line.size for before, after in itertools.pairwise(line.runs))
+    if has_gap or line.right - line.left < 10 * line.size or _LEADER.search(line.text[-24:]):
         return False
     edge = max(
         other.right
@@ -254,15 +266,16 @@ def _code(group: list[Line]) -> str:
     pitch = max(min((line.right - line.left) / len(line.text) for line in group), 0.45 * group[0].size)
     rows = []
     for above, line in zip([group[0], *group], group, strict=False):
-        rows += [""] if line.middle - above.middle > 1.9 * line.size else []
+        rows += [""] if line.baseline - above.baseline > 1.9 * line.size else []
         rows.append(" " * min(round((line.left - margin) / pitch), 80) + line.text)
     return fenced("\n".join(rows).translate(_AS_TYPED))
 
 
-def _restore_markup(blocks: list[str], spans: list[Span]) -> None:
-    """Spans come mostly in reading order, so each is looked for after the one before, and then from the top."""
+def _add_links(blocks: list[str], links: list[tuple[str, str]]) -> None:
+    """Links come mostly in reading order, so each is looked for after the one before, and then from the top."""
     number = at = 0
-    for plain, marked in spans[:_MAX_SPANS_A_PAGE]:
+    for plain, url in links:
+        marked = link(plain, url)
         later = ((index, at if index == number else 0) for index in range(number, len(blocks)))
         for index, start in itertools.chain(later, ((index, 0) for index in range(number))):
             block = blocks[index]

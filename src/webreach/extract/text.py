@@ -3,7 +3,7 @@
 import re
 
 from webreach.extract.document import Document
-from webreach.extract.kinds import SNIFF_BYTES, declared_type, decode, looks_like_json, url_suffix
+from webreach.extract.kinds import SNIFF_BYTES, declared_type, looks_like_json, url_suffix
 
 _SUFFIX_TYPES = {
     "md": "text/markdown",
@@ -16,9 +16,6 @@ _TEXT_TYPE = re.compile(r"text/(?!html)|.*(?:json|[/+]xml$|yaml|toml|script|sql|
 _FRONT_MATTER = re.compile(r"(---|\+\+\+)[ \t]*\n(.*?)\n\1[ \t]*(?:\n|$)", re.DOTALL)
 _TITLE_FIELD = re.compile(r"""^title[ \t]*[:=][ \t]*(?![>|])(["']?)(.+)\1$""", re.MULTILINE)
 _FENCE_OR_TITLE = re.compile(r"^(```|~~~)(?s:.*?)(?:^\1|\Z)|^#[ \t]+(\S.*)|^(\S.*)\n={2,}[ \t]*$", re.MULTILINE)
-
-
-decode_html = decode_text = decode
 
 
 def convert_text(text: str, content_type: str | None, url: str | None) -> Document:

@@ -225,3 +225,109 @@ def test_a_stream_that_was_flushed_and_not_closed_is_not_called_corrupt():
 
 def test_text_cannot_pose_as_a_tag_a_link_or_an_image():
     assert page_text("Use <name> if a < b, or ![x](y).") == "Use \\<name> if a < b, or ![x]\\(y)."
+
+
+SEEN, UNSEEN = text_at("Seen.", y=100), text_at("Unseen words", y=300)
+BOX = b"60 480 200 30 re f\n"  # around UNSEEN
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        b"1 g " + UNSEEN,
+        b"0.99 1 0.99 rg " + UNSEEN,
+        b"0 0 0 0 k " + UNSEEN,
+        b"0 0 0.6 rg " + BOX + UNSEEN,
+        b"3 Tr " + UNSEEN,
+        UNSEEN + b"1 g " + BOX,
+        UNSEEN + b"0 g " + BOX,
+        b"0 0 20 20 re W n " + UNSEEN,
+        text_at("Unseen words", y=300, size=0.3),
+        text_at("Unseen words", x=700, y=300),
+        text_at("Unseen words", y=-50),
+        b"1 g " + text_at("Unseen words", x=74, y=101),
+        b"1 g " + text_at("Unseen", x=100.2),
+    ],
+    ids=range(13),
+)
+@pytest.mark.parametrize("page_entry", [b"/Annots []", b"/Rotate 90", b"/CropBox [9 9 600 780]"])
+def test_text_that_nobody_can_see_is_left_out(content, page_entry):
+    # The visible words are drawn last, so that nothing spoils them.
+    body = pdf([b"q " + content + b" Q " + SEEN]).replace(b"/Annots []", page_entry)
+    assert convert(body).markdown == "[page 1]\n\nSeen."
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        BOX + b"1 g " + UNSEEN,
+        b"0.9 g " + UNSEEN,
+        b"q 60 480 m 300 480 l 300 530 l 60 510 l 50 495 l f Q 1 g " + UNSEEN,
+        SCAN + b" 1 g " + UNSEEN,
+        SCAN + b" 3 Tr " + UNSEEN,
+        UNSEEN + SCAN,
+        b"1 g 1 Tr " + UNSEEN,
+    ],
+    ids=["on-black", "pale", "on-a-shape", "on-a-picture", "over-a-scan", "under-a-scan", "outlined"],
+)
+@pytest.mark.parametrize("page_entry", [b"/Annots []", b"/Rotate 90", b"/CropBox [9 9 600 780]"])
+def test_light_text_that_can_be_seen_and_the_text_of_a_scan_are_kept(content, page_entry):
+    assert "Unseen words" in convert(pdf([SEEN + content]).replace(b"/Annots []", page_entry)).markdown
+
+
+def test_text_on_a_layer_that_is_switched_off_is_left_out():
+    body = pdf([SEEN + b"/OC /draft BDC " + UNSEEN + b" EMC"])
+    body = body.replace(b"/Type /Catalog", b"/Type /Catalog /OCProperties << /OCGs [4 0 R] /D << /OFF [4 0 R] >> >>")
+    body = body.replace(b"/Filter /Standard", b"/Type /OCG").replace(
+        b"<< /Font", b"<< /Properties << /draft 4 0 R >> /Font"
+    )
+    assert convert(body).markdown == "[page 1]\n\nSeen."
+
+
+def test_a_filled_in_form_has_its_values_beside_their_labels():
+    field = b"/Annots [<< /Subtype /Widget /FT /Tx /Rect [150 680 400 710] /AP << /N 9 0 R >> >>]"
+    value = b"BT /regular 11 Tf 2 12 Td (Harbour office) Tj ET"
+    body = pdf([text_at("Applicant"), value]).replace(b"/Annots []", field, 1)
+    stream = b"/Length %d" % len(zlib.compress(value))
+    body = body.replace(
+        b"9 0 obj\n<< " + stream, b"9 0 obj\n<< /Subtype /Form /BBox [0 0 250 30] /Resources 5 0 R " + stream
+    )
+    assert (
+        "[page 1]\n\nApplicant Harbour office\n"
+        in convert(body.replace(b"/Catalog", b"/Catalog /AcroForm << >>")).markdown
+    )
+
+
+def test_a_title_that_is_drawn_last_is_read_first():
+    assert page_text(text_at("Page foot", y=760) + text_at(PROSE[:30], y=300) + text_at("Boats", size=18)) == (
+        f"# Boats\n\n{PROSE[:30].strip()}\n\nPage foot"
+    )
+
+
+ROWS = [("Part", "Use", "Price"), ("Bolt", "Holds the plate to the frame", "0.40"), ("Nut", "Holds the bolt", "0.10")]
+
+
+@pytest.mark.parametrize("turn", [b"", b"0 1 -1 0 800 0 cm "], ids=["upright", "sideways"])
+def test_an_unruled_table_keeps_a_wrapped_cell_whole(turn):
+    cells = (
+        lines_at(textwrap.wrap(cell, 18), 80 + 120 * c, 315 + (0, 20, 54)[r])
+        for r, row in enumerate(ROWS)
+        for c, cell in enumerate(row)
+    )
+    lines = page_text(turn + b"".join(cells)).splitlines()
+    assert lines[:1] + lines[2:] == [f"| {' | '.join(row)} |" for row in ROWS]
+
+
+def test_a_table_that_is_drawn_column_by_column_is_read_by_rows():
+    rows = [(f"Part {n}", f"{n}.50", f"{n * 3}") for n in range(20)]
+    lines = page_text(b"".join(lines_at(column, 80 + 100 * c) for c, column in enumerate(zip(*rows, strict=True))))
+    assert lines.splitlines()[2:] == [f"| {' | '.join(row)} |" for row in rows[1:]]
+
+
+def test_a_numbered_list_with_a_wide_indent_is_no_table():
+    page = b"".join(text_at(f"{n}.", y=100 + 14 * n) + text_at("Count", 110, 100 + 14 * n) for n in (1, 2, 3))
+    assert page_text(page) == "1. Count\n2. Count\n3. Count"
+
+
+def test_a_space_that_is_written_as_letter_spacing_is_kept():
+    assert page_text(b"BT /regular 11 Tf 72 600 Td (an) Tj 3 Tc (ys) Tj 0 Tc [272 (tring)] TJ ET") == "any string"

@@ -1,0 +1,123 @@
+"""Leaves out the text that someone looking at a PDF page cannot see.
+
+Colours and positions tell cheaply which text may be invisible. Drawing the page with and without it tells for sure.
+"""
+
+import math
+from ctypes import byref, c_float, cast
+from operator import sub
+
+from pypdfium2 import PdfBitmap, PdfPage, raw
+
+from webreach.extract import pdfium
+from webreach.extract.pdf_runs import Run, upright
+from webreach.extract.pdf_shapes import Area, Shapes
+from webreach.extract.pdfium import Box, Handle
+
+_MIN_SIZE_POINTS = 1
+_SURE_CONTRAST = 48  # of 255, in any channel
+_LEAST_CONTRAST = 8
+_MAX_SIDE_PIXELS = 2000
+_WHITE = (255, 255, 255, 255)
+_UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
+
+
+def visible_runs(page: PdfPage, runs: list[Run], shapes: Shapes, *, layered: bool) -> list[Run]:
+    page_box, clips = page.get_bbox(), dict[int, Box]()
+    hidden: set[int] = set()
+    unpainted: set[int] = set()
+    doubtful: dict[int, Box] = {}
+    by_source = {run.source: run for run in runs}
+    for source, run in by_source.items():
+        handle, box = Handle(source), _page_box(run)
+        x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
+        areas = [area for area in shapes.areas if area.box[1] < y < area.box[3] and area.box[0] < x < area.box[2]]
+        if run.size < _MIN_SIZE_POINTS:
+            hidden.add(source)
+        elif pdfium.text_mode(handle) in _UNPAINTED:
+            if not any(area.is_picture for area in areas):  # over a picture, it is the text of a scan
+                unpainted.add(source)
+        elif layered or _may_blend_in(handle, areas, shapes.text_order.get(source, 0)) or _is_clipped(handle, clips):
+            doubtful[source] = box
+    # Where all the letters are drawn as shapes, unpainted text is their transcript.
+    if len(unpainted) < len(by_source) or not shapes.has_drawing:
+        hidden |= unpainted
+    if doubtful:
+        hidden |= _leave_no_mark(page, doubtful)
+    page_boxes = [upright(page_box, turns) for turns in range(4)]
+    return [run for run in runs if run.source not in hidden and _is_within(run, page_boxes[run.turns])]
+
+
+def _is_within(run: Run, page: Box) -> bool:
+    return run.right > page[0] and run.left < page[2] and page[1] < run.baseline < page[3] + run.size
+
+
+def _page_box(run: Run) -> Box:
+    left, top, right, bottom = run.left, run.baseline - 0.8 * run.size, run.right, run.baseline + 0.2 * run.size
+    # Flipped back, and turned the other way.
+    return (left, -bottom, right, -top) if not run.turns else upright((left, top, right, bottom), run.turns)
+
+
+def _may_blend_in(text: Handle, areas: list[Area], order: int) -> bool:
+    """Whether it is faint, has the colour of what is under it, or is covered. A scan may well cover its own text."""
+    red, green, blue, opacity = pdfium.fill_colour(text)
+    if any(area.order > order and not area.is_picture for area in areas):
+        return True
+    ground = (areas[-1].colour if areas else None) or _WHITE
+    contrast = max(abs(red - ground[0]), abs(green - ground[1]), abs(blue - ground[2]))
+    return contrast * opacity < _SURE_CONTRAST * 255
+
+
+def _is_clipped(text: Handle, known: dict[int, Box]) -> bool:
+    clip = Handle(pdfium.clip_path(text))
+    for path in range(pdfium.clip_count(clip)):
+        first = pdfium.clip_point(clip, path, 0)
+        if first not in known:
+            known[first] = _clip_box(clip, path)
+        (left, bottom, right, top), box = pdfium.bounds(text), known[first]
+        if right <= box[0] or top <= box[1] or left >= box[2] or bottom >= box[3] or box[2] - box[0] < 2:
+            return True
+    return False
+
+
+def _clip_box(clip: Handle, path: int) -> Box:
+    x, y, xs, ys = c_float(), c_float(), [], []
+    for point in range(pdfium.clip_points(clip, path)):
+        pdfium.point_place(Handle(pdfium.clip_point(clip, path, point)), byref(x), byref(y))
+        xs.append(x.value)
+        ys.append(y.value)
+    return min(xs, default=0), min(ys, default=0), max(xs, default=0), max(ys, default=0)
+
+
+def _leave_no_mark(page: PdfPage, boxes: dict[int, Box]) -> set[int]:
+    """The text objects without which the page looks the same."""
+    page_box = page.get_bbox()
+    left, bottom = (max(page_box[side], min(box[side] for box in boxes.values())) for side in (0, 1))
+    right, top = (min(page_box[side], max(box[side] for box in boxes.values())) for side in (2, 3))
+    if not (left < right and bottom < top):
+        return set(boxes)
+    scale = min(1, _MAX_SIDE_PIXELS / max(right - left, top - bottom))
+    width, height = math.ceil((right - left) * scale), math.ceil((top - bottom) * scale)
+    page.set_rotation(0)
+    shift = raw.FS_MATRIX(scale, 0, 0, scale, (page_box[0] - left) * scale, (top - page_box[3]) * scale)
+
+    def pixels() -> bytes:
+        bitmap = PdfBitmap.new_native(width, height, raw.FPDFBitmap_BGR)
+        bitmap.fill_rect(_WHITE, 0, 0, width, height)
+        raw.FPDF_RenderPageBitmapWithMatrix(bitmap, page, shift, raw.FS_RECTF(0, 0, width, height), 0)
+        return bytes(bitmap.buffer)
+
+    before = pixels()
+    for source in boxes:
+        raw.FPDFPageObj_SetIsActive(cast(source, raw.FPDF_PAGEOBJECT), False)
+    after = pixels()
+
+    def shows(box: Box) -> bool:
+        start, end = (3 * min(max(round((x - left) * scale), 0), width) for x in (box[0], box[2] + 1))
+        for row in range(max(int((top - box[3]) * scale), 0), min(math.ceil((top - box[1]) * scale), height)):
+            span = slice(3 * width * row + start, 3 * width * row + end)
+            if before[span] != after[span] and max(map(abs, map(sub, before[span], after[span]))) >= _LEAST_CONTRAST:
+                return True
+        return False
+
+    return {source for source, box in boxes.items() if not shows(box)}

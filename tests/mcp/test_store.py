@@ -16,9 +16,9 @@ from tests.support.sites import article
 from webreach import Settings, Web
 from webreach.errors import BadSettings, CallDenied, PageChanged, PermissionNeeded, PrivateAddress, RobotsDisallowed
 from webreach.fetch.packing import unpack
+from webreach.mcp.ledger import StoreLedger
 from webreach.mcp.pacing import SharedPacer
 from webreach.net.store import Store
-from webreach.tools.ledger import StoreLedger
 from webreach.tools.versions import Versions
 
 

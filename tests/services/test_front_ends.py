@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 
 import mcp.types as types
 
@@ -20,7 +21,7 @@ def test_the_command_prints_results_or_json_and_exits_by_the_ending(service, com
     brave = service("brave")
     env = os.environ | brave.environment
     done = command("search", "green", "tea", env=env)
-    assert done.stdout.startswith(f"1. Green tea\n{HITS[0].url}\n2026-01-02 - {HITS[0].snippet}\n")
+    assert done.stdout.startswith(f"1. Green tea\n   {HITS[0].url}\n   2026-01-02 - {HITS[0].snippet}\n")
     assert (brave.sent["q"], done.stderr) == ("green tea", "Answered by brave (about $0.005).\n")
     printed = json.loads(command("search", "tea", "--json", "--exclude-domains", "a.test", env=env).stdout)
     assert printed["results"] == [
@@ -77,3 +78,10 @@ def test_doctor_live_runs_one_search_and_fetches_its_first_result(service, comma
     done = command("doctor", "--live", "--allow-private", "127.0.0.1", env=os.environ | brave.environment)
     assert (done.returncode, len(brave.requests), len(site.requests)) == (0, 1, 1)
     assert "1 results from brave" in done.stdout
+
+
+def test_a_plain_fetch_loads_no_service_and_no_model(site, command):
+    url, env = site.page("/", "Tea is hot.", content_type="text/plain"), os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
+    done = command("fetch", url, "--allow-private", "127.0.0.1", env=env)
+    assert "webreach.tools.fetch" in done.stderr
+    assert not re.findall(r"webreach\.(?:services|models|tools\.(?:search|hosted|found|reading|consent))", done.stderr)

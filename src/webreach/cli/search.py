@@ -11,7 +11,7 @@ from webreach.config.search import CHOICES
 from webreach.services.request import RECENCY_DAYS
 from webreach.tools.found import Found
 from webreach.tools.question import Answer, Question
-from webreach.tools.search_text import listing, remarks, unread
+from webreach.tools.search_text import listing, passages_by_page, remarks, unread
 from webreach.tools.web import Web
 
 EXAMPLES = """\
@@ -24,7 +24,7 @@ examples:
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = EXAMPLES
     add = parser.add_argument
-    add("query", nargs="+", metavar="QUERY")
+    add("query", nargs="+", metavar="QUERY", help="the words to search for")
     add("--max-results", "-n", type=int, default=8, metavar="N", help="default 8, at most 20")
     add("--recency", choices=RECENCY_DAYS, type=str.lower, help="only pages from the last day, week, month or year")
     for verb, what in (("include", "only"), ("exclude", "never")):
@@ -35,7 +35,12 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--provider", action="append", metavar="NAME", help=f"{', '.join(CHOICES)} or a vendor; can be repeated")
     add("--model", metavar="PROVIDER:NAME", help="search with this vendor's hosted tool, on your key")
     add("--language", metavar="CODE", help="such as de or pt-BR")
-    add("--safe-search", choices=("off", "moderate", "strict"), type=str.lower)
+    add(
+        "--safe-search",
+        choices=("off", "moderate", "strict"),
+        type=str.lower,
+        help="how much adult content to leave out",
+    )
     add("--json", action="store_true", help="print JSON, with the service, usage and notes")
     add_settings_flags(parser)
 
@@ -45,7 +50,7 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         show_json(found.to_dict())
         return 0
-    if text := listing(found):
+    if text := "\n\n".join(filter(None, [listing(found), *passages_by_page(found)])):
         show(text)
     usage = found.usage
     cost = [f"about ${usage.fee_usd:.4g}"] if usage.fee_usd else []

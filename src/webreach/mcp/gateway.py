@@ -15,6 +15,7 @@ from webreach.errors import UsageError
 from webreach.mcp.access import Access
 from webreach.mcp.cancellations import Cancellations
 from webreach.mcp.endpoints import Endpoints
+from webreach.mcp.ledger import StoreLedger
 from webreach.mcp.pacing import SharedPacer
 from webreach.mcp.server import Calls, build_server
 from webreach.mcp.sessions import IDLE_SECONDS, Sessions
@@ -22,8 +23,8 @@ from webreach.mcp.signals import on_stop_signal
 from webreach.net.store import Store
 from webreach.policy.request import MAX_BODY_BYTES
 from webreach.policy.rules import Mode
-from webreach.tools.ledger import MemoryLedger, StoreLedger
 from webreach.tools.toolbox import Toolbox
+from webreach.tools.versions import MemoryLedger
 from webreach.tools.web import Web
 from webreach.version import __version__
 

@@ -15,10 +15,9 @@ from webreach.mcp.access import Bearer
 from webreach.mcp.questions import ask_the_caller
 from webreach.mcp.server import Caller
 from webreach.tools.consent import ConsentQuestion
-from webreach.tools.ledger import Ledger
 from webreach.tools.question import Answer, Question
 from webreach.tools.toolbox import Toolbox
-from webreach.tools.versions import Versions
+from webreach.tools.versions import Ledger, Versions
 
 IDLE_SECONDS = 30 * 60
 SESSION_HEADER = "mcp-session-id"

@@ -17,7 +17,9 @@ def search_text(found: Found, max_chars: int) -> tuple[str, Found]:
     for shown in _ever_smaller(found):
         # The reason why a page was not read may hold its address, or where it pointed.
         body = "\n\n".join(filter(None, [listing(shown), "\n".join(unread(shown))]))
-        lines = [body and untrusted(body, f"a search with {found.service}"), *remarks(shown)]
+        lines = [body and untrusted(body, f"a search with {found.service}")]
+        # Each page has a boundary of its own, or one could pass its words off as the next one's.
+        lines += [*(untrusted(block, "a page") for block in passages_by_page(shown)), *remarks(shown)]
         if shown is not found:
             counts = f"{len(shown.results)} of {len(found.results)} results"
             counts += f", {len(shown.passages)} of {len(found.passages)} passages" if found.passages else ""
@@ -28,18 +30,23 @@ def search_text(found: Found, max_chars: int) -> tuple[str, Found]:
 
 
 def listing(found: Found) -> str:
-    """Everything that came from outside."""
-    blocks = [f"Answer{f' by {found.model}' if found.model else ''}: {found.answer}"] if found.answer else []
+    """The answer and the results. No line starts with outside text, so none of it can pose as another result."""
+    answer = "\n> ".join((found.answer or "").splitlines())
+    blocks = [f"Answer{f' by {found.model}' if found.model else ''}: {answer}"] if answer else []
     for number, result in enumerate(found.results, 1):
         title = "" if result.title == result.url else result.title
         summary = " - ".join(filter(None, (result.published, result.snippet)))
-        blocks.append(f"{number}. " + "\n".join(filter(None, (title, result.url, summary))))
-    if links := [f"{text}: {url}" for html in found.search_suggestions for text, url in suggestion_links(html)]:
+        blocks.append(f"{number}. " + "\n   ".join(filter(None, (title, result.url, summary))))
+    if links := [f"- {text}: {url}" for html in found.search_suggestions for text, url in suggestion_links(html)]:
         blocks.append("\n".join(["Google Search Suggestions:", *links]))
-    for url in dict.fromkeys(passage.url for passage in found.passages):
-        own = (passage.markdown for passage in found.passages if passage.url == url)
-        blocks.append(f"Passages from {url}\n" + "\n\n".join(own))
     return "\n\n".join(blocks)
+
+
+def passages_by_page(found: Found) -> list[str]:
+    return [
+        f"Passages from {url}\n" + "\n\n".join(each.markdown for each in found.passages if each.url == url)
+        for url in dict.fromkeys(each.url for each in found.passages)
+    ]
 
 
 def remarks(found: Found) -> list[str]:

@@ -2,16 +2,15 @@
 
 import re
 from contextlib import suppress
-from html import unescape
 
 from webreach.errors import BadUrl
 from webreach.policy.destination import Destination, parse_link, parse_url
 
 MAX_SEEN_URLS = 200_000
 
-_ABSOLUTE = re.compile(r"""https?://(?:[^\s<>"'`()\\]|\\?\([^\s<>()]*\))+""", re.IGNORECASE)
-_RELATIVE = re.compile(r"""(?:\]\(|\bhref=["'])(?!https?:|#)([^\s<>"')]+)""", re.IGNORECASE)
-_BARE = re.compile(r"""(?<![\w./@:-])(?:[\w-]{1,63}\.){1,10}[a-z]{2,}(?::\d+)?(?:/[^\s<>"'`]*)?""", re.IGNORECASE)
+_ABSOLUTE = r"""(?i)https?://(?:[^\s<>"'`()\\]|\\?\([^\s<>()]*\))+"""
+_RELATIVE = r"""(?i)(?:\]\(|\bhref=["'])(?!https?:|#)([^\s<>"')]+)"""
+_BARE = r"""(?i)(?<![\w./@:-])(?:[\w-]{1,63}\.){1,10}[a-z]{2,}(?::\d+)?(?:/[^\s<>"'`]*)?"""
 
 
 class SeenUrls:
@@ -28,8 +27,10 @@ class SeenUrls:
 
     def add_from_text(self, text: str, base: Destination | None = None) -> None:
         """Without `base` the text is the user's, who may write an address without its scheme."""
-        found = set(_ABSOLUTE.findall(text))
-        found |= set(_RELATIVE.findall(text)) if base else {f"https://{bare}" for bare in _BARE.findall(text)}
+        from html import unescape  # its table of entities is large, and most fetches never come here
+
+        found = set(re.findall(_ABSOLUTE, text))
+        found |= set(re.findall(_RELATIVE, text)) if base else {f"https://{bare}" for bare in re.findall(_BARE, text)}
         for written in found:
             # The end of a sentence cannot be told from the end of an address, so both readings count.
             for url in {written, unescape(written), written.rstrip(".,;:!?*_)]"), written.replace("\\", "")}:

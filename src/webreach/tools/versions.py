@@ -1,22 +1,65 @@
 """Which version of each page a reader was shown, so that paging never silently mixes two."""
 
-from hashlib import sha256
-from typing import TYPE_CHECKING
+import time
+from collections import OrderedDict
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Protocol
 
 from webreach.errors import PageChanged
+from webreach.extract.document import Document, TextView
 from webreach.fetch.browser.routes import hash_route
 from webreach.passages.query import Query
 from webreach.policy.destination import Destination
-from webreach.tools.ledger import Ledger, MemoryLedger
 
 if TYPE_CHECKING:
     from webreach.fetch.cache import Fetched
+    from webreach.fetch.snapshot import Snapshot
+
+MAX_VERSIONS = 8
+MAX_AGE_SECONDS = 24 * 3600
 
 _CHANGED = "The page has changed since it was last read, so earlier offsets no longer fit."
 _NEW_DOWNLOAD = "This is a new download: if the page has changed, an offset from an earlier one may not fit."
 _NO_RECORD = "No earlier part of this page is on record: if it has changed, an offset from before may not fit."
 _CHANGED_LATELY = "The page changed lately. If your earlier part is from before that, read again from start_index 0."
 _CANNOT_COMPARE = "The gateway cannot compare this part's version with other parts'. The page may change between them."
+
+
+class Ledger(Protocol):
+    """Where the versions that were shown are written down."""
+
+    spans_replicas: bool
+
+    def digests(self, snapshot: "Snapshot", view: TextView) -> str:
+        """Of a view's text and of the whole page, with a space between."""
+
+    async def recent(self, key: str) -> list[str] | None:
+        """The versions written under a key, oldest first. None if the ledger cannot be read."""
+
+    async def add(self, keys: Iterable[str], version: str) -> None: ...
+
+
+class MemoryLedger:
+    spans_replicas = False
+
+    def __init__(self, max_keys: int = 4096) -> None:
+        self._max_keys = max_keys
+        self._entries: OrderedDict[int, dict[str, float]] = OrderedDict()
+
+    def digests(self, snapshot: "Snapshot", view: TextView) -> str:
+        # Python keeps these with the objects, so each later part gets them free.
+        return f"{hash(snapshot.reader.document(view).markdown)} {hash((snapshot.download.body, main_text(snapshot)))}"
+
+    async def recent(self, key: str) -> list[str]:
+        oldest = time.monotonic() - MAX_AGE_SECONDS
+        return [version for version, at in self._entries.get(hash(key), {}).items() if at > oldest]
+
+    async def add(self, keys: Iterable[str], version: str) -> None:
+        for key in map(hash, keys):
+            others = [each for each in self._entries.pop(key, {}).items() if each[0] != version]
+            self._entries[key] = dict([*others, (version, time.monotonic())][-MAX_VERSIONS:])
+        while len(self._entries) > self._max_keys:
+            self._entries.popitem(last=False)
 
 
 class Versions:
@@ -69,6 +112,11 @@ class Versions:
         return self._own if fetched.private_to else self._ledger
 
 
+def main_text(snapshot: "Snapshot") -> str:
+    """A rendered page, or one with a Markdown copy, can change while its body stays the same."""
+    return snapshot.main.markdown if isinstance(snapshot.main, Document) else ""
+
+
 def _key(reader: str | None, to: Destination, route: str, offset: int | None = None) -> str:
     return f"{reader or ''} {to.url}#{route} {offset or ''}"
 
@@ -76,7 +124,7 @@ def _key(reader: str | None, to: Destination, route: str, offset: int | None = N
 def _variant(asked: Destination, fetched: "Fetched") -> str:
     """One address is several pages: by hash route, and by headers such as Accept-Language."""
     headers = [header for header in fetched.hops[0].headers if header[0] != "#"]
-    return hash_route(asked) + (f" {sha256(repr(headers).encode()).hexdigest()}" if headers else "")
+    return hash_route(asked) + (f" {headers!r}" if headers else "")
 
 
 def _version(ledger: Ledger, fetched: "Fetched", query: Query) -> str:

@@ -10,10 +10,19 @@ from xml.etree.ElementTree import Element, tostring
 
 from webreach.extract.document import Document
 from webreach.extract.feed_xml import parse_feed
+from webreach.extract.html.page import convert_html
+from webreach.extract.html.parsing import limit_depth, parse
+from webreach.extract.html.render import render
 from webreach.extract.markdown import as_text, link, one_line
 from webreach.extract.properties import iso_date
 
 _TAG = re.compile(r"</[a-z]\w*>|<(?:br|hr|img|p)\b[^<>]*>", re.IGNORECASE)
+# Looking for what is hidden, scripted or a formula takes most of the time for a short entry, and most have none.
+_NEEDS_PREPARING = re.compile(
+    r"""<(?!(?:/\w+|(?:p|a|b|i|em|strong|br|[ou]l|li|h\d|blockquote|code|pre|img)
+                    (?:\s+(?:href|src|alt|title|rel|target)=(?:"[^"]*"|'[^']*'))*)\s*/?>)""",
+    re.VERBOSE,
+)
 _FENCE_OR_HEADING = re.compile(r"^(`{3,})(?s:.*?)(?:^\1$|\Z)|^(#{1,6})(?= )", re.MULTILINE)
 
 
@@ -55,11 +64,15 @@ def _write(entry: _Entry) -> list[str]:
     heading = link(title, entry.url) if entry.url else title
     byline = " · ".join(filter(None, [iso_date(entry.date) or one_line(entry.date), entry.author]))
     # A summary is usually the content's opening, and need not be read twice.
-    opening = re.findall(r"\w+", entry.summary[:300])[:8]
-    repeats = entry.content and " ".join(opening[:-1] or opening) in " ".join(re.findall(r"\w+", entry.content[:2000]))
-    summary = "" if repeats and len(entry.summary) <= len(entry.content) + 100 else entry.summary
+    summary = "" if entry.content and _opens(entry.summary, entry.content) else entry.summary
     attachments = [link("Attachment", url) for url in entry.attachments if url and url != entry.url]
     return [f"## {heading}", as_text(byline), summary, entry.content, *attachments]
+
+
+def _opens(summary: str, content: str) -> bool:
+    words = re.findall(r"\w+", summary[:300])[:8]
+    opening = " ".join(words[:-1] or words)  # the last may be cut short
+    return len(summary) <= len(content) + 100 and opening in " ".join(re.findall(r"\w+", content[:2000]))
 
 
 def _read_xml(text: str, url: str | None) -> tuple[str, _Entry, list[_Entry]] | None:
@@ -150,12 +163,13 @@ def _unescape(text: str) -> str:
 
 
 def _from_html(markup: str, url: str | None) -> str:
-    from webreach.extract.html.page import fragment_to_markdown
-
+    if _NEEDS_PREPARING.search(markup) or not (body := parse(markup).select_one("body")):
+        markdown = convert_html(markup, url=url, view="full").markdown
+    else:
+        limit_depth(body)
+        markdown = render(body, url=url, base_url=url).markdown
     # An entry's own headings go below the entry's.
-    return _FENCE_OR_HEADING.sub(
-        lambda match: "#" * min(len(match[2]) + 2, 6) if match[2] else match[0], fragment_to_markdown(markup, url=url)
-    )
+    return _FENCE_OR_HEADING.sub(lambda match: "#" * min(len(match[2]) + 2, 6) if match[2] else match[0], markdown)
 
 
 def _base(element: Element, base: str | None) -> str | None:

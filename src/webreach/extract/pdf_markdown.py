@@ -249,14 +249,11 @@ def _is_full(lines: list[Line], index: int) -> bool:
     if line.text.endswith("-") and following.text[0].islower() and not line.mono:
         return True
     # A line of a table of contents, or of anything else that is laid out, is as long as it is meant to be.
-    has_gap = any(after.left - before.right > 3 * line.size for before, after in itertools.pairwise(line.runs))
+    has_gap = len(line.runs) > 1 and any(b.left - a.right > 3 * line.size for a, b in itertools.pairwise(line.runs))
     if has_gap or line.right - line.left < 10 * line.size or _LEADER.search(line.text[-24:]):
         return False
-    edge = max(
-        other.right
-        for other in lines[max(index - 4, 0) : index + 5]
-        if other.left < line.right and other.size > 0.92 * line.size
-    )
+    near, least_size = lines[max(index - 4, 0) : index + 5], 0.92 * line.size
+    edge = max([other.right for other in near if other.left < line.right and other.size > least_size])
     word_chars = 2 if _UNSPACED.match(following.text) else len(following.text.partition(" ")[0]) + 2
     return edge - line.right < (following.right - following.left) / len(following.text) * word_chars + line.size
 

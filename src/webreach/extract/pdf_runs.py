@@ -5,6 +5,7 @@ import itertools
 import math
 import re
 from collections import defaultdict
+from collections.abc import Iterator
 from ctypes import byref, c_float, cast, create_string_buffer
 from dataclasses import dataclass
 
@@ -17,10 +18,12 @@ WORD_GAP_EMS = 0.15
 CELL_GAP_EMS = 0.75
 """Wider than the space between words, so it may be the space between two cells."""
 
-_MAX_SPACED_LETTERS = 4
+_MAX_SPACED_LETTERS = 5
+_BOX = (c_float * 4)()
 
 # PDFium reports a hyphen at a line's end as one of these two, and goes on without a break.
 _WORD = re.compile(r"[^ \t\r\n\xa0\x02\ufffe]+[\x02\ufffe]?|[\x02\ufffe]")
+_LINE = re.compile(r"[^\r\n\x02\ufffe]+[\x02\ufffe]?|[\x02\ufffe]")
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 # Besides those hyphens, the ligatures, quotes and dashes of TeX's fonts where a file does not name them.
 _CONTROL_MEANINGS = dict(
@@ -77,48 +80,61 @@ def upright(box: Box, turns: int) -> Box:
 
 def read_runs(page: PdfTextPage) -> list[Run]:
     handle, text = cast(page.raw, Handle), _characters(page)
-    matrix, size, box = (c_float * 6)(), c_float(), (c_float * 4)()
-    to_size, char_box = byref(size), pdfium.char_box
+    matrix, size = (c_float * 6)(), c_float()
     runs: list[Run] = []
     by_font: dict[int, list[Run]] = defaultdict(list)
-    for source, start, end in _stretches(handle, len(text)):
-        text_object, run = Handle(source), None
+    for source, start, end in _stretches(handle, text):
+        text_object = Handle(source)
         pdfium.char_matrix(handle, start, matrix)
-        pdfium.text_size(text_object, to_size)
+        pdfium.text_size(text_object, byref(size))
         a, b, c, d, x, y = matrix[:]
         points = abs(size.value * (a * d - b * c)) / (math.hypot(a, b) or 1)
         if not math.isfinite(points + x + y):
             continue
         turns = round(math.atan2(b * size.value, a * size.value) / (math.pi / 2)) % 4
-        # Where a box, which is left, top, right and bottom, begins and ends along the line.
-        near, far, sign, baseline = ((0, 2, 1, -y), (3, 1, 1, x), (2, 0, -1, y), (1, 3, -1, -x))[turns]
-        same_font, max_gap = by_font[pdfium.text_font(text_object)], CELL_GAP_EMS * points
-        for word in _WORD.finditer(text, start, end):
-            first, after = word.span()
-            char_box(handle, first, box)
-            letters, left, right = word[0], sign * box[near], sign * box[far]
-            # Ghostscript writes spaces as the spacing of a few letters, where PDFium does not see them.
-            if end - start <= _MAX_SPACED_LETTERS and after - first > 1:
-                char_box(handle, first + 1, box)
-                letters = " ".join(letters) if sign * box[near] - right > WORD_GAP_EMS * points else letters
-            char_box(handle, after - 1, box)
-            if sign * box[far] >= right:
-                right = sign * box[far]
-            else:  # written from right to left
-                left = sign * box[near]
-            if run and left - run.right < max_gap and run.left - right < max_gap:
-                run.text += " " + letters
-                if right > run.right:
-                    run.right = right
-                elif left < run.left:
-                    run.left = left
-            else:
-                run = Run(letters, left, right, baseline, points, turns, text[first - 1] in " \t\xa0", source)
-                runs.append(run)
-                same_font.append(run)
+        baseline, same_font = (-y, x, y, -x)[turns], by_font[pdfium.text_font(text_object)]
+        for first, words, left, right in _phrases(handle, text, start, end, turns, points):
+            runs.append(Run(words, left, right, baseline, points, turns, text[first - 1] in " \t\xa0", source))
+            same_font.append(runs[-1])
     for font, members in by_font.items():
         _apply_font(font, members)
     return [run for run in runs if run.text]
+
+
+def _phrases(
+    page: Handle, text: str, start: int, end: int, turns: int, size: float
+) -> Iterator[tuple[int, str, float, float]]:
+    """A text object's words between wide gaps: their index, their text, and their left and right."""
+    # Which of a box's left, top, right and bottom begin and end it along the line.
+    near, far, sign = ((0, 2, 1), (3, 1, 1), (2, 0, -1), (1, 3, -1))[turns]
+    box, measure, max_gap = _BOX, pdfium.char_box, CELL_GAP_EMS * size
+    # Ghostscript writes spaces as the spacing of a few letters, where PDFium does not see them.
+    may_be_spaced = end - start <= _MAX_SPACED_LETTERS
+    words: list[str] = []
+    low = high = 0.0
+    for word in _WORD.finditer(text, start, end):
+        first, after = word.span()
+        measure(page, first, box)
+        letters, left, first_right = word[0], sign * box[near], sign * box[far]
+        if may_be_spaced and after - first > 1:
+            measure(page, first + 1, box)
+            letters = " ".join(letters) if sign * box[near] - first_right > WORD_GAP_EMS * size else letters
+        measure(page, after - 1, box)
+        right = sign * box[far]
+        if right < first_right:  # written from right to left
+            left, right = sign * box[near], first_right
+        if words and (left - high >= max_gap or low - right >= max_gap):
+            yield start, " ".join(words), low, high
+            words = []
+        if not words:
+            start, low, high = first, left, right
+        elif right > high:
+            high = right
+        elif left < low:
+            low = left
+        words.append(letters)
+    if words:
+        yield start, " ".join(words), low, high
 
 
 def _characters(page: PdfTextPage) -> str:
@@ -131,17 +147,18 @@ def _characters(page: PdfTextPage) -> str:
     return "".join([chr(code) if 0 <= code <= 0x10FFFF else "\0" for code in codes])
 
 
-def _stretches(page: Handle, count: int) -> list[list[int]]:
-    """The address, start and end of each text object. The spaces that PDFium adds belong to none."""
-    stretches: list[list[int]] = []
-    end = 0
-    for source, characters in itertools.groupby(map(pdfium.char_object, itertools.repeat(page), range(count))):
-        start, end = end, end + len(list(characters))
-        if stretches and stretches[-1][0] == source:
-            stretches[-1][2] = end
-        elif source:
-            stretches.append([source, start, end])
-    return stretches
+def _stretches(page: Handle, text: str) -> Iterator[tuple[int, int, int]]:
+    """The address, start and end of each text object on each line. The spaces that PDFium adds belong to none."""
+    for line in _LINE.finditer(text):
+        start, end = line.span()
+        source = pdfium.char_object(page, start)
+        if source != pdfium.char_object(page, end - 1):
+            for index, owner in enumerate(map(pdfium.char_object, itertools.repeat(page), range(start, end)), start):
+                if owner != source and owner:
+                    yield from [(source, start, index)] if source else ()
+                    source, start = owner, index
+        if source:
+            yield source, start, end
 
 
 def _apply_font(font: int, runs: list[Run]) -> None:

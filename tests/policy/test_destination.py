@@ -16,6 +16,7 @@ from webreach.policy.destination import parse_link, parse_url
         ("http://a.test/@someone", "http://a.test/@someone"),
         ("http://[2606:4700:0::1111]:8080/", "http://[2606:4700::1111]:8080/"),
         ("http://[::ffff:8.8.8.8]/", "http://8.8.8.8/"),
+        ("http://a.test/list?#top", "http://a.test/list?"),
         ("http://0x7f.1../", "http://127.0.0.1/"),
     ],
 )
@@ -34,6 +35,7 @@ def test_a_url_is_read_as_a_browser_reads_it(written, url):
         (" https://example.org/", "whitespace"),
         ("https://example.org/a b", "whitespace"),
         ("https://example.org/\x1b[2J", "control"),
+        ("https://example.org/\u202efdp.exe", "control"),
         ("https:///path", "no host"),
         ("https:example.org", "does not start"),
         ("example.org", "does not start"),

@@ -54,7 +54,8 @@ def test_wrapping_an_address_in_ipv6_does_not_change_its_kind(address):
 
 
 @pytest.mark.parametrize(
-    "host", ["localhost", "LOCALHOST.", "app.localhost", "printer.local", "wiki", "db.internal", "metadata.goog"]
+    "host",
+    ["localhost", "LOCALHOST.", "app.localhost", "printer.local", "wiki", "db.internal", "metadata.goog", "a.onion"],
 )
 def test_a_local_name_is_refused_without_a_lookup(host):
     with pytest.raises(PrivateAddress):

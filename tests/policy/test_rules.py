@@ -41,6 +41,8 @@ def call(url, tool="web_fetch"):
         ("nixos.org/manual", "https://nixos.org/manual/..%255cadmin", False, True),
         ("nixos.org/manual", "https://nixos.org/manual/..;/admin", False, True),
         ("nixos.org/manual", "https://nixos.org/x/..%2fmanual", False, True),
+        ("nixos.org/manual", "https://nixos.org/manual%3Fx", False, True),
+        ("nixos.org/manual", "https://nixos.org/manual%00", False, True),
         ("nixos.org/manual", "https://nixos.org//manual", False, True),
         ("nixos.org/manual", "https://nixos.org/Manual;v=1/x", False, True),
     ],
@@ -66,6 +68,7 @@ def test_a_pattern_is_narrow_when_it_opens_and_wide_when_it_guards(pattern, url,
         "web_fetch(domain:docs.rs)",
         "web_fetch(docs.rs:70000)",
         "web_fetch(u@docs.rs)",
+        "web_fetch(8.8.0.0/16)",
         "web_fetch(docs.rs/a?b)",
     ],
 )
@@ -114,7 +117,7 @@ def test_a_grant_answers_a_question_but_never_lifts_a_deny():
     assert decide(call("https://a.test/x"), Rules(deny=["web_fetch(a.test/x)"]), Mode.ASK, grants).effect == "deny"
 
 
-HOSTS = st.sampled_from(["a.test", "b.a.test", "c.b.a.test", "ab.test", "bücher.test"])
+HOSTS = st.sampled_from(["a.test", "b.a.test", "c.b.a.test", "ab.test", "bücher.test", "www.www.a.test"])
 PATHS = st.sampled_from(["", "/docs", "/docs/api", "/admin"])
 PORTS = st.sampled_from(["", ":443", ":8443"])
 PATTERNS = st.just("*") | st.tuples(st.sampled_from(["", "*.", "www."]), HOSTS, PORTS, PATHS).map("".join)

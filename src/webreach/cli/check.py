@@ -2,22 +2,22 @@
 
 import argparse
 
-from webreach.cli.options import MODES, add_settings_flags, load_settings, with_scheme
+from webreach.cli.options import add_settings_flags, load_settings, with_scheme
 from webreach.cli.output import show, show_json
 from webreach.errors import Refused
 from webreach.policy.calls import WebCall
 from webreach.policy.destination import parse_url
 from webreach.policy.request import build_request
-from webreach.policy.rules import Mode
+from webreach.policy.rules import MODE_NAMES, Mode
 from webreach.tools.gate import Gate
 
 _VERDICTS = {"allow": "allowed", "ask": "asks first", "deny": "denied"}
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("url", metavar="URL")
-    parser.add_argument("--method", metavar="METHOD", help="GET or POST")
-    parser.add_argument("--mode", choices=MODES, help="the agent's mode, if not the one in the settings")
+    parser.add_argument("url", metavar="URL", help="the address to judge")
+    parser.add_argument("--method", metavar="METHOD", help="GET (default) or POST")
+    parser.add_argument("--mode", choices=MODE_NAMES, help="the agent's mode, if not the one in the settings")
     parser.add_argument("--json", action="store_true", help="print JSON")
     add_settings_flags(parser)
 

@@ -2,12 +2,10 @@
 
 import shlex
 from dataclasses import dataclass
+from itertools import pairwise
 
 from webreach.policy.shell import CommandLine, Words, launches, program_name, split_line
 from webreach.policy.wildcards import name_matches, row_matches
-
-# Trying every one would take quadratic time, so a launcher that names a program more often than this is caught.
-MAX_STARTS = 64
 
 
 @dataclass(frozen=True, slots=True)
@@ -26,34 +24,43 @@ class CommandPattern:
         """Match the program in any folder, behind a launcher, with options between the words and more after them."""
         if self.blanket:
             return True
-        program = program_name(self.words[0])
-        for command in line.commands:
-            programs = command if launches(command) else command[:1]
-            starts = [at + 1 for at, word in enumerate(programs) if name_matches(program, program_name(word))]
-            if len(starts) > MAX_STARTS or any(self._arguments_follow(command, start) for start in starts):
-                return True
-        return False
+        return any(
+            self._found_in(command, at_any_word=bool(line.suspects) or launches(command))
+            for command in (*line.commands, line.suspects)
+            if command
+        )
 
-    def _arguments_follow(self, command: Words, at: int) -> bool:
-        anywhere = False
-        for wanted in self.words[1:]:
-            if wanted == "*":
-                anywhere = True
-                continue
-            anywhere |= wanted.startswith("-")  # an option may stand after the operands
-            while at < len(command) and not name_matches(wanted, command[at]):
-                if not (anywhere or command[at].startswith("-") or command[at - 1].startswith("-")):
-                    return False
-                at += 1
-            if at == len(command):
-                return False
-            at, anywhere = at + 1, False
-        return True
+    def _found_in(self, command: Words, *, at_any_word: bool) -> bool:
+        program = program_name(self.words[0])
+        programs = command if at_any_word else command[:1]
+        reached = {at + 1 for at, word in enumerate(programs) if _guards(program, program_name(word))}
+        for before, wanted in pairwise(("", *self.words[1:])):
+            if reached and wanted != "*":
+                # An option may stand after the operands.
+                reached = _after(wanted, command, reached, anywhere=before == "*" or wanted.startswith("-"))
+        return bool(reached)
+
+
+def _after(wanted: str, command: Words, starts: set[int], *, anywhere: bool) -> set[int]:
+    """The places behind each match of `wanted` that only options and their values part from one of `starts`."""
+    places, in_reach = set(), False
+    for at, word in enumerate(command):
+        in_reach |= at in starts
+        if in_reach and _guards(wanted, word):
+            places.add(at + 1)
+        in_reach &= anywhere or word.startswith("-") or command[at - 1].startswith("-")
+    return places
+
+
+def _guards(pattern: str, word: str) -> bool:
+    """Other agents write `git push:*` for `git push *`."""
+    return name_matches(pattern, word) or pattern == f"{word}:*"
 
 
 def _stays_within(pattern: str, word: str) -> bool:
-    """`build/*` does not cover `build/../..`."""
-    return word == pattern or (name_matches(pattern, word) and ".." not in word.split("/"))
+    """`build/*` does not cover `build/../..`, nor `build/.?/`, which bash before 5.2 expands to it."""
+    climbs = any(part == ".." or part.startswith((".*", ".?", ".[", "..*")) for part in word.split("/"))
+    return word == pattern or (name_matches(pattern, word) and not climbs)
 
 
 def parse_command_pattern(text: str, *, allowing: bool) -> CommandPattern:

@@ -8,7 +8,7 @@ from typing import Literal
 import ada_url
 
 from webreach.errors import BadUrl
-from webreach.policy.visible import visible_line
+from webreach.policy.visible import CONTROLS, visible_line
 
 Address = IPv4Address | IPv6Address
 
@@ -25,9 +25,9 @@ BLOCKED_PORTS = frozenset({
 })
 # fmt: on
 
-_UNPLAIN = r"[\s\x00-\x1f\x7f-\x9f\ud800-\udfff]"
 _AUTHORITY = re.compile(r"https?://([^/?#]*)", re.IGNORECASE)
 _HOST_NAME = re.compile(r"(?=.{1,253}\Z)[a-z0-9_-]{1,63}(?:\.[a-z0-9_-]{1,63})*")
+_USER_INFORMATION = "it has a user name or password before the host. Remove everything up to the @"
 
 
 @dataclass(frozen=True, slots=True)
@@ -71,7 +71,9 @@ class Destination:
 
 
 def without_www(host: str) -> str:
-    return host[4:] if host.startswith("www.") and "." in host[4:] else host
+    while host.startswith("www.") and "." in host[4:]:
+        host = host[4:]
+    return host
 
 
 def without_credentials(text: str) -> str:
@@ -81,7 +83,7 @@ def without_credentials(text: str) -> str:
 
 def parse_url(text: str) -> Destination:
     """Read an address that a caller wrote. Anything that a person could misread is refused, not repaired."""
-    if " " in text or (not text.isprintable() and re.search(_UNPLAIN, text)):
+    if " " in text or (not text.isprintable() and re.search(rf"[\s\0{CONTROLS}]", text)):
         raise _refusal(text, "it contains whitespace or a control character. Write a space as %20")
     authority = _AUTHORITY.match(text)
     if not authority:
@@ -114,9 +116,6 @@ def parse_host(url: ada_url.URL) -> tuple[str, Address | None]:
     return (name, None) if name == host else parse_host(ada_url.URL(f"http://{name}/"))
 
 
-_USER_INFORMATION = "it has a user name or password before the host. Remove everything up to the @"
-
-
 def _read(text: str, base: str | None) -> Destination:
     try:
         url = ada_url.URL(text, base)
@@ -131,7 +130,8 @@ def _read(text: str, base: str | None) -> Destination:
     port = int(url.port or DEFAULT_PORTS[scheme])
     if port in BLOCKED_PORTS:
         raise _refusal(text, f"port {port} belongs to another protocol, and browsers refuse it too")
-    to = Destination(scheme, host, port, url.pathname + url.search, url.hash[1:], address)
+    target, _, fragment = url.href.split("/", 3)[3].partition("#")  # url.search would lose the "?" of an empty query
+    to = Destination(scheme, host, port, f"/{target}", fragment, address)
     if len(to.url) > MAX_URL_BYTES:
         raise _refusal(text, f"it is longer than {MAX_URL_BYTES:,} bytes when encoded")
     return to

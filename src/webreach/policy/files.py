@@ -1,5 +1,6 @@
 """File patterns, as in `edit(src/**)`. They read like the lines of a .gitignore."""
 
+import re
 import unicodedata
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -28,7 +29,7 @@ class Location:
 @dataclass(frozen=True, slots=True)
 class FilePattern:
     base: str
-    """`/`, `~`, or `.` for the workspace."""
+    """`/`, `~`, a drive such as `C:/`, or `.` for the workspace."""
     parts: tuple[str, ...]
 
     def permits(self, file: Location) -> bool:
@@ -47,25 +48,32 @@ class FilePattern:
         )
 
     def _base(self, file: Location) -> PurePath:
-        return {"/": PurePath(file.path.anchor), "~": file.home, ".": file.workspace}[self.base]
+        return file.home if self.base == "~" else file.workspace / self.base
 
 
 def folded(parts: Sequence[str]) -> tuple[str, ...]:
-    """As the most forgiving file system compares names."""
-    return tuple(unicodedata.normalize("NFC", part).casefold() for part in parts)
+    """As the most forgiving file system compares names: Unicode's canonical caseless match."""
+    return tuple(unicodedata.normalize("NFD", unicodedata.normalize("NFD", part).casefold()) for part in parts)
 
 
 def _within(pattern: Sequence[str], parts: Sequence[str]) -> bool:
     return row_matches((*pattern, "**"), parts, "**")  # a folder covers what it holds
 
 
-def parse_file_pattern(text: str) -> FilePattern:
+def parse_file_pattern(text: str, *, allowing: bool) -> FilePattern:
     """Raise ValueError, with a sentence for the user, if the text is not a pattern."""
-    parts = tuple(part for part in text.split("/") if part not in ("", "."))
+    path = text.replace("\\", "/")
+    parts = tuple(part for part in path.split("/") if part not in ("", "."))
     if not text or ".." in parts:
         raise ValueError(f"{text!r} is not a file pattern; write *.lock, src/**, ./notes.md or ~/.ssh, without '..'")
-    if text.startswith("/"):
+    # Taken as names, these would guard nothing, and nobody would notice.
+    if not allowing and re.search(r"""\A(?:[!"']|\$\{?HOME|%\w+%)|, |\{[^{},]*,|\?|\[\w-\w""", text):
+        raise ValueError(
+            f"{text!r} is not a file pattern: only * and ** are special. Write a rule for each name, without quotes, "
+            "and * for any such character in a name"
+        )
+    if path.startswith("/"):
         return FilePattern("/", parts)
-    if text == "~" or text.startswith("~/"):
-        return FilePattern("~", parts[1:])
-    return FilePattern(".", parts if "/" in text.rstrip("/") else ("**", *parts))
+    if re.match(r"(?:~|[A-Za-z]:)(?:/|\Z)", path):
+        return FilePattern("~" if parts[0] == "~" else f"{parts[0]}/", parts[1:])
+    return FilePattern(".", parts if "/" in path.rstrip("/") else ("**", *parts))

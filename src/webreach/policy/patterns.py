@@ -77,6 +77,8 @@ def parse_pattern(text: str) -> HostPattern:
         raise ValueError(
             f"{text!r} is not a host pattern; write example.org, *.example.org, example.org:8443 or example.org/docs"
         ) from None
+    if address and re.fullmatch(r"/\d{1,3}", url.pathname):  # as a host and a path, it would silently match nothing
+        raise ValueError(f"{text!r} is not a host pattern but a range, which only fetch.allow_private takes")
     wildcard = bool(shape["wildcard"])
     return HostPattern(host if wildcard else without_www(host), wildcard, port, _plain_segments(url.pathname))
 
@@ -96,5 +98,6 @@ def _loose_segments(path: str) -> tuple[str, ...]:
     """The path as the most forgiving server reads it. A `..` left here was hidden from the URL parser."""
     while (decoded := unquote(path)) != path:
         path = decoded
-    segments = (part.partition(";")[0].strip() for part in re.split(r"[/\\]", path.casefold()))
+    path = re.sub(r";[^/\\]*|[?#\0]", "/", path.casefold())  # a parameter, or what ends a path once it is decoded
+    segments = (part.strip() for part in re.split(r"[/\\]", path))
     return tuple(segment for segment in segments if segment not in ("", "."))

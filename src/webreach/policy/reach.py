@@ -1,5 +1,6 @@
 """May this place be reached at all? No rule, mode or answer widens this."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from ipaddress import IPv4Network, IPv6Network, ip_network
@@ -17,6 +18,8 @@ def parse_opening(text: str) -> HostPattern | Network:
     try:
         return ip_network(text, strict=False)
     except ValueError:
+        if re.fullmatch(r"[\d.]+/\d+|\d+(?:\.\d+){0,2}", text):  # to a URL parser, "192.168" is 192.0.0.168
+            raise ValueError(f"{text!r} is not a whole address or range, such as 192.168.0.0/16") from None
         pattern = parse_pattern(text)
     if pattern.segments:
         raise ValueError(f"{text!r} is not a host, host:port or range; to limit paths, use fetch.allowed_domains")

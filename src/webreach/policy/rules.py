@@ -4,7 +4,7 @@ import re
 from collections import defaultdict
 from collections.abc import Container, Iterable, Iterator
 from enum import StrEnum
-from typing import TYPE_CHECKING, Literal, NamedTuple, cast
+from typing import TYPE_CHECKING, Literal, NamedTuple, cast, get_args
 
 from webreach.policy.calls import Call, CommandCall, FileCall, WebCall
 from webreach.policy.patterns import HostPattern, parse_pattern
@@ -15,6 +15,10 @@ if TYPE_CHECKING:  # only the agent has these, and every fetch would pay for loa
 
 Effect = Literal["deny", "ask", "allow"]
 EFFECTS: tuple[Effect, ...] = ("deny", "ask", "allow")
+
+ModeName = Literal["ask", "allowEdits", "fullAccess"]
+MODE_NAMES: tuple[ModeName, ...] = get_args(ModeName)
+"""The modes that a user can choose."""
 
 WEB_TOOLS = ("web_fetch", "web_post", "web_search")
 FILE_TOOLS = ("read", "write", "edit")
@@ -77,7 +81,7 @@ def parse_rule(text: str, effect: Effect) -> Rule:
     if tool in FILE_TOOLS:
         from webreach.policy.files import parse_file_pattern
 
-        return Rule(effect, tool, parse_file_pattern(pattern), text)
+        return Rule(effect, tool, parse_file_pattern(pattern, allowing=effect == "allow"), text)
     if tool == "bash":
         from webreach.policy.commands import parse_command_pattern
 

@@ -1,5 +1,6 @@
 """Find the user's own secrets in text that is about to leave, or to be shown."""
 
+import json
 import re
 from base64 import b64encode
 from collections.abc import Iterator, Mapping
@@ -9,8 +10,8 @@ from urllib.parse import quote, unquote
 MIN_SECRET_CHARS = 8
 MASK = "[secret]"
 
-# Wrapped base64 and spaced hex still decode. A form turns base64's "+" into a space.
-_SEPARATORS = re.compile(r"[\s:+]|\\[nr]")
+# Wrapped base64 and spaced hex still decode. A form turns base64's "+" into a space, and JSON escapes "/" and quotes.
+_SEPARATORS = str.maketrans("", "", " \t\r\n:+\\")
 _ESCAPED = r"&#?\w{1,8};|%[0-9A-Fa-f]{2}|\\u00[0-9A-Fa-f]{2}|\\\W"
 _URL_SAFE = str.maketrans("+/", "-_")
 
@@ -20,7 +21,7 @@ class Secrets:
         self._names = {
             spelling: name
             for name, value in values_by_name.items()
-            if len(value) >= MIN_SECRET_CHARS
+            if len(_fold(value)) >= MIN_SECRET_CHARS
             for spelling in _spellings(value)
         }
         self._folded = [(_fold(spelling), name) for spelling, name in self._names.items()]
@@ -29,13 +30,10 @@ class Secrets:
         """The name of a secret that the text holds, plain or URL-, hex- or base64-encoded."""
         if not self._names:
             return None
-        for _ in range(4):  # an address inside an address is encoded once more for each level
-            folded = _fold(text)
+        for reading in _readings(text):
+            folded = _fold(reading)
             if name := next((name for spelling, name in self._folded if spelling in folded), None):
                 return name
-            if "%" not in text:
-                break
-            text = unquote(text)
         return None
 
     def redact(self, text: str) -> str:
@@ -53,14 +51,25 @@ class Secrets:
         return data
 
 
+def _readings(text: str) -> Iterator[str]:
+    for _ in range(4):  # an address inside an address is encoded once more for each level
+        yield text
+        if "\\" in text:  # base64, wrapped inside JSON
+            yield text.replace("\\n", "").replace("\\r", "")
+        if "%" not in text:
+            return
+        text = unquote(text)
+
+
 def _fold(text: str) -> str:
     # A host name is lower-cased on its way out, and gives away nearly as much.
-    return _SEPARATORS.sub("", text).lower()
+    return text.translate(_SEPARATORS).lower()
 
 
 def _spellings(value: str) -> Iterator[str]:
     data = value.encode(errors="replace")
     yield from (value, quote(data, safe=""), data.hex())
+    yield from (json.dumps(value)[1:-1], data.decode("latin-1"))  # as a body may hold letters outside ASCII
     # Inside a longer message the value starts at one of three alignments. Its edges mix with its neighbours.
     for shift, mixed in enumerate((0, 2, 3)):
         encoded = b64encode(bytes(shift) + data).decode()[mixed : (shift + len(data)) * 4 // 3]

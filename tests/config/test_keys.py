@@ -1,4 +1,5 @@
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -40,3 +41,24 @@ def test_a_damaged_keys_file_is_named_and_never_overwritten(home):
         Settings.load().keys.store("brave", "another-key")
     assert KEY not in str(caught.value)
     assert (home / "keys.json").read_text() == damaged
+
+
+def test_quotes_that_no_shell_removed_are_not_part_of_a_value(monkeypatch):
+    monkeypatch.setenv("BRAVE_API_KEY", f'"{KEY}"')
+    monkeypatch.setenv("WEBREACH_FETCH_MAX_CHARS", "'500'")
+    settings = Settings.load()
+    assert (settings.keys.get("brave").value, settings.fetch.max_chars) == (KEY, 500)
+    assert settings.keys.secrets().found_in(KEY) == "BRAVE_API_KEY"
+
+
+@pytest.mark.parametrize("url", ["redis://:p%40ss-w0rd-42@db:6379/0", "unix:///run/redis.sock?password=p%40ss-w0rd-42"])
+def test_the_password_in_the_redis_address_is_a_secret_by_itself(monkeypatch, url):
+    monkeypatch.setenv("WEBREACH_REDIS_URL", url)
+    assert Settings().keys.secrets().found_in("try p@ss-w0rd-42") == "the password in WEBREACH_REDIS_URL"
+
+
+def test_logins_at_the_same_time_lose_no_key():
+    providers = ["brave", "exa", "tavily", "openai", "google", "xai"]
+    with ThreadPoolExecutor(len(providers)) as pool:
+        list(pool.map(lambda provider: Settings.load().keys.store(provider, KEY + provider), providers))
+    assert [Settings.load().keys.get(provider).value for provider in providers] == [KEY + each for each in providers]

@@ -77,6 +77,12 @@ def test_a_file_saved_on_windows_reads_the_same(load, encoding):
         ('[providers.brave]\napi_key = "sk-misplaced"', r"providers\.brave\.api_key .*webreach login"),
         ('[providers.brave]\napi_key_env = "sk-misplaced"', r"providers\.brave\.api_key_env: must be the name"),
         ("[providers.bravo]", r"providers\.bravo is not a setting"),
+        pytest.param("[fetch]\nmax_chars = " + "9" * 400, r"fetch\.max_chars: must be a number up to", id="huge"),
+        pytest.param("[fetch]\nmax_chars = " + "9" * 5000, "not valid TOML", id="endless"),
+        ('[fetch]\nallow_private = ["192.168"]', "not a whole address or range"),
+        ('[fetch]\nbrowser_path = "C:\\Program Files\\chrome.exe"', "line 2.*single quotes"),
+        ('[fetch]\nbrowser_path = "C:\\tools\\browser.exe"', r"fetch\.browser_path: .*single quotes"),
+        ('"\\u001b[2J" = 1', r"\\x1b\[2J is not a setting"),
         ("[fetch\n", "not valid TOML.*line 1"),
         (b"\n# f\xfcr\n", "line 2 is not UTF-8"),
     ],
@@ -88,7 +94,16 @@ def test_a_bad_setting_names_its_file_and_key(load, home, text, cause):
     assert "sk-misplaced" not in str(caught.value)
 
 
-@pytest.mark.parametrize("variable", ["WEBREACH_FETCH_MAX_BYTES", "WEBREACH_FETCH_ENABLED", "WEBREACH_FETCH_TYPO"])
+@pytest.mark.parametrize(
+    "variable",
+    [
+        "WEBREACH_FETCH_MAX_BYTES",
+        "WEBREACH_FETCH_ENABLED",
+        "WEBREACH_FETCH_TYPO",
+        "WEBREACH_ALLOWED_DOMAINS",
+        "WEBREACH_DENY",
+    ],
+)
 def test_a_bad_variable_is_named(load, monkeypatch, variable):
     monkeypatch.setenv(variable, "lots")
     with pytest.raises(BadSettings, match=variable):
@@ -144,6 +159,7 @@ def test_a_project_file_can_tighten(load):
 
 def test_restrictions_are_not_lost_to_a_dangling_link_or_a_misspelt_table(home, monkeypatch):
     monkeypatch.setenv("WEBREACH_SERVICE_HOST", "set by Kubernetes, and none of ours")
+    monkeypatch.setenv("WEBREACH_GATEWAY_PORT_8000_TCP", "likewise")
     (home / "config.toml").symlink_to(home / "gone.toml")
     with pytest.raises(BadSettings, match="a link to a file that is gone"):
         Settings.load()
@@ -152,3 +168,15 @@ def test_restrictions_are_not_lost_to_a_dangling_link_or_a_misspelt_table(home, 
     monkeypatch.setenv("WEBREACH_PERMISSION_DENY", "web_fetch(*)")
     with pytest.raises(BadSettings, match=r"WEBREACH_PERMISSION_DENY.*Did you mean permissions"):
         Settings.load()
+
+
+def test_a_folder_in_place_of_the_file_is_named(home):
+    (home / "config.toml").mkdir()
+    with pytest.raises(BadSettings, match="not a regular file"):
+        Settings.load()
+
+
+def test_settings_are_values_that_cannot_be_changed():
+    assert Settings(fetch={"max_chars": 5}) == Settings().merged({"fetch": {"max_chars": 5}}) != Settings()
+    with pytest.raises(AttributeError):
+        Settings().fetch.max_chars = 5

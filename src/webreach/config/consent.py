@@ -1,6 +1,5 @@
 """Which routes may train on what they are sent, and the user's one-time yes for each."""
 
-import hashlib
 import os
 from contextlib import suppress
 
@@ -37,41 +36,28 @@ class Consents:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.file = settings.paths.config_dir / "consent.json" if settings.paths else None
-        if_damaged = "consent file. Remove it to be asked again."
-        self._table = PrivateTable(self.file, "routes", if_damaged) if self.file else None
-        self._unsaved: dict[str, str] = {}
+        self.file = settings.paths.consent_file if settings.paths else None
+        self._table = PrivateTable(self.file, "routes", "consent file. Remove it to be asked again.")
 
     def needed(self, route: Route) -> str | None:
         """The warning that the user has yet to accept, if there is one."""
         warning = training_warning(route)
         if warning is None or self._settings.provider(route.provider).training == "allow":
             return None
-        given = self._read()
-        if (seal := given.pop(_name(route), None)) is None:
+        if (seal := self._table.read().get(_name(route))) is None:
             return warning
         if seal == _seal(route, seal.partition(":")[0]):
             return None
         with suppress(BadSettings):  # a yes for another key does not count, whether or not it can be erased
-            self._write(given)
+            self._table.update({_name(route): None})
         return warning
 
     def give(self, route: Route) -> None:
-        self._write(self._read() | {_name(route): _seal(route, os.urandom(16).hex())})
+        self._table.update({_name(route): _seal(route, os.urandom(16).hex())})
 
     def forget(self, provider: str) -> None:
-        given = self._read()
-        if (kept := {name: seal for name, seal in given.items() if name.split(" ")[0] != provider}) != given:
-            self._write(kept)
-
-    def _read(self) -> dict[str, str]:
-        return self._table.read() if self._table else dict(self._unsaved)
-
-    def _write(self, given: dict[str, str]) -> None:
-        if self._table:
-            self._table.write(given)
-        else:
-            self._unsaved = given
+        if names := [name for name in self._table.read() if name.startswith(f"{provider} ")]:
+            self._table.update(dict.fromkeys(names))
 
 
 def _name(route: Route) -> str:
@@ -80,4 +66,6 @@ def _name(route: Route) -> str:
 
 
 def _seal(route: Route, salt: str) -> str:
+    import hashlib
+
     return f"{salt}:{hashlib.sha256((salt + (route.key.value if route.key else '')).encode()).hexdigest()}"

@@ -1,9 +1,9 @@
 """Settings under [gateway]. docs/gateway.md explains each."""
 
-import os
 import re
 from collections.abc import Mapping
 
+from webreach.config.environment import from_environment
 from webreach.config.providers import check_variable_name, is_variable_name
 from webreach.config.section import Section, setting
 
@@ -42,7 +42,7 @@ class GatewaySettings(Section):
 
     @property
     def redis_url(self) -> str:
-        return os.environ.get(self.redis_url_env, "").strip()
+        return from_environment(self.redis_url_env)
 
     @property
     def secret_variables(self) -> tuple[str, ...]:

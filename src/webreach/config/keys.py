@@ -1,10 +1,12 @@
 """Keys: from the environment, then from the private file that `webreach login` writes."""
 
-import os
-from collections.abc import Iterable, Mapping
+import re
+from collections.abc import Iterable, Iterator, Mapping
 from pathlib import Path
 from typing import NamedTuple
+from urllib.parse import unquote
 
+from webreach.config.environment import from_environment, unquoted
 from webreach.config.fetch import VARIABLE, header_origin
 from webreach.config.private_table import PrivateTable
 from webreach.config.providers import PROVIDERS, ProviderSettings
@@ -36,8 +38,7 @@ class Keys:
         site_headers: Mapping[str, Mapping[str, str]],
         other_variables: Iterable[str] = (),
     ) -> None:
-        self._file = file
-        self._table = PrivateTable(file, "keys", "keys file. Move it away, and log in again.") if file else None
+        self._table = PrivateTable(file, "keys", "keys file. Move it away, and log in again.")
         self._key_variables = {name: provider.key_variables for name, provider in PROVIDERS.items()}
         self._key_variables |= {name: (each.api_key_env,) for name, each in providers.items() if each.api_key_env}
         self._site_headers = {header_origin(host): headers for host, headers in site_headers.items()}
@@ -53,29 +54,28 @@ class Keys:
 
     def get(self, provider: str) -> Key | None:
         for variable in self._key_variables[provider]:
-            if value := _from_environment(variable):
+            if value := _sendable(from_environment(variable), variable):
                 return Key(value, variable)
-        value = self._stored().get(provider, "")
-        return Key(value, str(self._file)) if value else None
+        value = _sendable(self._stored().get(provider, ""), f"The {provider} key in {self._table.file}")
+        return Key(value, str(self._table.file)) if value else None
 
     def store(self, provider: str, value: str) -> None:
-        value = value.strip()
-        if not value or not HEADER_VALUE.fullmatch(value) or " " in value:
+        if self._table.file is None:
+            raise UsageError("These settings have no keys file. Use Settings.load().")
+        if not re.fullmatch("[!-~]+", value := unquoted(value)):
             raise UsageError("A key is one word of printable ASCII. Nothing was stored.")
-        self._save(self._stored() | {provider: value})
+        self._table.update({provider: value})
 
     def remove(self, provider: str) -> bool:
-        stored = self._stored()
-        if stored.pop(provider, None) is None:
-            return False
-        self._save(stored)
-        return True
+        if was_stored := provider in self._table.read():
+            self._table.update({provider: None})
+        return was_stored
 
     def headers_for(self, origin: str) -> list[tuple[str, str]]:
         """What the user's settings attach to requests for exactly this origin."""
 
         def fill(name: str) -> str:
-            if not (value := _from_environment(name)):
+            if not (value := _sendable(from_environment(name), name)):
                 raise BadSettings(f"fetch.headers needs the variable {name} for {origin}, and it is not set.")
             return value
 
@@ -84,22 +84,23 @@ class Keys:
 
     def secrets(self) -> Secrets:
         values = {f"the stored {provider} key": value for provider, value in self._stored().items()}
-        values |= {name: value for name in self.variables if (value := os.environ.get(name, "").strip())}
+        values |= {name: value for name in self.variables if (value := from_environment(name))}
         if values != self._secrets[0]:
-            self._secrets = (values, Secrets(values))
+            self._secrets = (values, Secrets(values | dict(_passwords(values))))
         return self._secrets[1]
 
     def _stored(self) -> dict[str, str]:
-        return self._table.read() if self._table else {}
-
-    def _save(self, keys: dict[str, str]) -> None:
-        if self._table is None:
-            raise UsageError("These settings have no keys file. Use Settings.load().")
-        self._table.write(keys)
+        return {provider: value.strip() for provider, value in self._table.read().items()}
 
 
-def _from_environment(variable: str) -> str:
-    value = os.environ.get(variable, "").strip()
+def _sendable(value: str, source: str) -> str:
     if not HEADER_VALUE.fullmatch(value):
-        raise BadSettings(f"{variable} holds a line break or a character outside printable ASCII. Set it again.")
+        raise BadSettings(f"{source} holds a line break or a character outside printable ASCII. Set it again.")
     return value
+
+
+def _passwords(values: Mapping[str, str]) -> Iterator[tuple[str, str]]:
+    """The password in an address, such as Redis's, is a secret by itself."""
+    for name, value in values.items():
+        if "://" in value and (found := re.search(r"://[^:/]*:(.+)@|[?&]password=([^&]+)", value)):
+            yield f"the password in {name}", unquote(found[1] or found[2])

@@ -2,18 +2,22 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator, Mapping
 from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_origin
 
+from webreach.config.environment import from_environment
 from webreach.config.paths import PROJECT_FILE
-from webreach.config.section import Section, without_none
+from webreach.config.section import BACKSLASH_HINT, Section, without_none
 from webreach.errors import BadSettings
 
 Table = Mapping[str, Any]
 
 MAX_FILE_BYTES = 1024 * 1024
+# For a service that is named webreach-gateway, say.
+_SET_BY_KUBERNETES = r"_(?:SERVICE_HOST|SERVICE_PORT\w*|PORT|PORT_\d\w*)\Z"
 _BOOLEANS = dict.fromkeys(("true", "1", "yes", "on"), True) | dict.fromkeys(("false", "0", "no", "off"), False)
 
 
@@ -28,10 +32,12 @@ def project_files(folder: Path | str | None) -> list[Path]:
 
 def read_file(path: Path) -> Table | None:
     try:
-        if path.is_symlink() and not path.exists():
-            raise BadSettings(f"{path} is a link to a file that is gone. Mend or remove it.")
-        if not path.is_file():  # a repository could link the name to a device that never ends
+        if not path.exists():
+            if path.is_symlink():
+                raise BadSettings(f"{path} is a link to a file that is gone. Mend or remove it.")
             return None
+        if not path.is_file():  # Docker mounts a folder for a file that is missing, and a device may never end
+            raise BadSettings(f"{path} is not a regular file. Replace or remove it.")
         with path.open("rb") as file:
             data = file.read(MAX_FILE_BYTES + 1)
     except OSError as error:
@@ -45,25 +51,30 @@ def read_file(path: Path) -> Table | None:
     except UnicodeDecodeError as error:
         line = data.count(b"\n", 0, error.start) + 1
         raise BadSettings(f"{path}: line {line} is not UTF-8. Save the file as UTF-8.") from None
-    except (tomllib.TOMLDecodeError, RecursionError) as error:
-        raise BadSettings(f"{path} is not valid TOML: {error}.") from None
+    except (ValueError, RecursionError) as error:
+        hint = f" {BACKSLASH_HINT}." if re.search(rb'=\s*\[?\s*"[^"\n]*\\', data) else ""
+        raise BadSettings(f"{path} is not valid TOML: {error}.{hint}") from None
 
 
 def environment_layers(sections: Mapping[str, type[Section]]) -> Iterator[tuple[str, Table]]:
     """WEBREACH_FETCH_MAX_CHARS sets fetch.max_chars, and WEBREACH_PROVIDERS_LOCAL_BASE_URL providers.local.base_url."""
     for variable in sorted(name for name in os.environ if name.startswith("WEBREACH_")):
-        text = os.environ[variable].strip()
-        name, _, key = variable.removeprefix("WEBREACH_").lower().replace("__", "_").partition("_")
-        if not text or not key:
+        text = from_environment(variable)
+        if not text or re.search(_SET_BY_KUBERNETES, variable):
             continue
-        if name == "providers":
+        whole = variable.removeprefix("WEBREACH_").lower().replace("__", "_")
+        name, _, key = whole.partition("_")
+        known = {each.name for section in sections.values() for each in fields(section)}
+        if name == "providers" and key:
             provider, _, key = key.partition("_")
             yield variable, {name: {provider: {key: text}}}
-        elif name in sections:
+        elif name in sections and key:
             kind = next((each.type for each in fields(sections[name]) if each.name == key), str)
             yield variable, {name: {key: _parse(text, without_none(kind))}}
-        elif any(key == each.name for kind in sections.values() for each in fields(kind)):
-            # Other variables may share our prefix, but one that ends in a key of ours has a misspelt table.
+        # Other variables may share our prefix. One that ends in a key of ours is passed on, to be refused by name.
+        elif whole in known:
+            yield variable, {whole: text}
+        elif key in known:
             yield variable, {name: {key: text}}
 
 
@@ -79,6 +90,6 @@ def _parse(text: str, kind: Any) -> object:
         if get_origin(kind) is tuple:
             is_array = text[0] == "[" and text[1:].lstrip().startswith(('"', "]"))  # "[::1]:80" is not one
             return json.loads(text) if is_array else [entry for entry in text.split(",") if entry.strip()]
-    except ValueError:
+    except (ValueError, RecursionError):
         pass
     return text

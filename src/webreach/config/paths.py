@@ -1,8 +1,12 @@
 """Where webreach keeps the user's files."""
 
 import os
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
+
+from webreach.config.environment import from_environment
 
 PROJECT_FILE = ".webreach.toml"
 
@@ -13,7 +17,7 @@ class Paths(NamedTuple):
 
     @classmethod
     def of_user(cls) -> "Paths":
-        if home := os.environ.get("WEBREACH_HOME"):
+        if home := from_environment("WEBREACH_HOME"):
             folder = Path(home).expanduser().absolute()
             return cls(folder, folder)
         import platformdirs
@@ -29,12 +33,29 @@ class Paths(NamedTuple):
         return self.config_dir / "keys.json"
 
     @property
+    def consent_file(self) -> Path:
+        return self.config_dir / "consent.json"
+
+    @property
     def log_file(self) -> Path:
         return self.state_dir / "log.jsonl"
 
     @property
     def sessions_dir(self) -> Path:
         return self.state_dir / "sessions"
+
+
+@contextmanager
+def locked(folder: Path) -> Iterator[None]:
+    """Take turns with other processes. Windows and some network drives cannot lock a folder, and go without."""
+    with ExitStack() as stack:
+        with suppress(OSError):
+            descriptor = os.open(folder, os.O_RDONLY)
+            stack.callback(os.close, descriptor)
+            import fcntl
+
+            fcntl.flock(descriptor, fcntl.LOCK_EX)
+        yield
 
 
 def write_private(path: Path, text: str) -> None:

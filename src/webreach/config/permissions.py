@@ -1,10 +1,9 @@
 """Settings under [permissions] and [log]."""
 
 from functools import partial
-from typing import Literal
 
 from webreach.config.section import Section, setting
-from webreach.policy.rules import parse_rule
+from webreach.policy.rules import ModeName, parse_rule
 
 
 def _always(project: object, user: object) -> bool:
@@ -16,7 +15,7 @@ class PermissionSettings(Section):
 
     name = "permissions"
 
-    mode: Literal["ask", "allowEdits", "fullAccess"] = "ask"
+    mode: ModeName = "ask"
     allow: tuple[str, ...] = setting((), check=partial(parse_rule, effect="allow"))
     ask: tuple[str, ...] = setting((), check=partial(parse_rule, effect="ask"), tighter=_always)
     deny: tuple[str, ...] = setting((), check=partial(parse_rule, effect="deny"), tighter=_always)

@@ -1,13 +1,15 @@
 """A table of settings: a frozen dataclass whose annotations say what each key takes."""
 
-import math
 from collections.abc import Callable, Mapping
+from copy import copy
 from dataclasses import Field, FrozenInstanceError, dataclass, field, fields
 from types import NoneType, UnionType
 from typing import Any, ClassVar, Literal, TypeVar, Union, dataclass_transform, get_args, get_origin
 
 from webreach.errors import BadSettings
 
+MAX_NUMBER = 10**15
+BACKSLASH_HINT = "Text with backslashes, such as a Windows path, goes in single quotes"
 T = TypeVar("T")
 Tighter = Callable[[Any, Any], bool]
 """Given a project's value and the user's, whether the project's permits no more."""
@@ -18,7 +20,7 @@ def setting(
 ) -> T:
     """`check` raises ValueError for a bad value or list entry. A project file may set only keys with `tighter`."""
     rules = {"minimum": minimum, "check": check, "tighter": tighter}
-    return field(default_factory=lambda: default, metadata=rules)
+    return field(default_factory=lambda: copy(default), metadata=rules)
 
 
 def only_to(value: object) -> Tighter:
@@ -90,8 +92,10 @@ def _conform(value: Any, kind: Any, minimum: float) -> Any:
                 return choice
         raise ValueError(f"must be one of {', '.join(get_args(kind))}")
     if kind in (int, float):
-        if isinstance(value, bool) or not isinstance(value, int | float) or not math.isfinite(value):
+        if isinstance(value, bool) or not isinstance(value, int | float):
             raise ValueError("must be a number, without quotes or a unit")
+        if not abs(value) <= MAX_NUMBER:  # true of nan as well
+            raise ValueError(f"must be a number up to {MAX_NUMBER:,}")
         if kind is int and value != int(value):
             raise ValueError("must be a whole number")
         if value < minimum:
@@ -99,4 +103,8 @@ def _conform(value: Any, kind: Any, minimum: float) -> Any:
         return int(value) if kind is int else value
     if not isinstance(value, kind):
         raise ValueError("must be true or false" if kind is bool else "must be text in quotes")
-    return value.strip() if isinstance(value, str) else value
+    if not isinstance(value, str):
+        return value
+    if any(char < " " for char in value.strip()):
+        raise ValueError(f"must be one line, without control characters. {BACKSLASH_HINT}")
+    return value.strip()

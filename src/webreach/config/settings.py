@@ -17,6 +17,9 @@ from webreach.config.providers import PROVIDERS, ProviderSettings
 from webreach.config.search import SearchSettings
 from webreach.config.section import Section
 from webreach.errors import BadSettings
+from webreach.policy.reach import Reach
+from webreach.policy.rules import Rules
+from webreach.policy.visible import visible_line
 
 S = TypeVar("S", bound=Section)
 
@@ -92,6 +95,14 @@ class Settings:
         return url and url.rstrip("/")
 
     @cached_property
+    def reach(self) -> Reach:
+        return Reach(self.fetch.allowed_domains, self.fetch.allow_private)
+
+    @cached_property
+    def rules(self) -> Rules:
+        return Rules(allow=self.permissions.allow, ask=self.permissions.ask, deny=self.permissions.deny)
+
+    @cached_property
     def keys(self) -> Keys:
         return Keys(
             self.paths.keys_file if self.paths else None,
@@ -131,7 +142,7 @@ def _require_known(table: Any, known: Iterable[str], prefix: str) -> None:
         hint = f"Did you mean {' or '.join(near)}?" if near else f"Known here: {', '.join(known)}."
         if spelt in ("api_key", "key", "token"):
             hint = "Keys do not belong in settings: use `webreach login`, or name a variable in api_key_env."
-        raise BadSettings(f"{prefix}{key} is not a setting. {hint}")
+        raise BadSettings(f"{prefix}{visible_line(str(key), 80)} is not a setting. {hint}")
 
 
 def _require_tighter(table: Table, before: Settings, after: Settings, file: Path) -> None:

@@ -94,3 +94,16 @@ def test_the_sentences_beside_a_match_come_before_the_rest_of_its_paragraph():
 def test_words_that_every_paragraph_has_are_still_a_match():
     text = "".join(f"Oolong wants a temperature of 90 degrees, says taster {n}.\n\n" for n in range(60))
     assert "90 degrees" in find(text, "Which temperature suits oolong?").markdown
+
+
+@pytest.mark.parametrize("paragraphs", [3, 400])
+@pytest.mark.parametrize("word", ["AI", "tea", "coffee", "чай"])
+def test_one_word_of_a_question_is_a_match_however_short_and_common_it_is(word, paragraphs):
+    page = reader("".join(f"Note {n}: the {word} is kept in a store near the quay.\n\n" for n in range(paragraphs)))
+    assert word in find(page, f"best {word}").markdown
+    assert word in find(page, f"Which {word} goes best with lemon?").markdown
+
+
+def test_filler_words_alone_are_no_match():
+    part = find(filler(30), "What is the zebra of that zoo?")
+    assert (part.markdown, part.notes[0][:15]) == ("", "Nothing matches")

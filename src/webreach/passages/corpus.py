@@ -59,16 +59,16 @@ def added_spans(main: Layout, full: Layout) -> tuple[list[Span], list[Span]]:
     """
     main_lines = {line.strip(_LINE_MARKS) for line in main.text.split("\n")}
     lines = full.text.split("\n")
-    changed = main_lines.difference(line.strip(_LINE_MARKS) for line in lines)
+    stripped = [line.strip(_LINE_MARKS) for line in lines]
+    changed = main_lines.difference(stripped)
     titles = (main.text[heading.start : heading.line_end] for heading in main.headings)
     known = {edge for line in (*changed, *titles) for edge in _edges(line, main)}
     new: list[Span] = []
     altered: list[Span] = []
     running = None
     end = -1
-    for line in lines:
+    for line, words in zip(lines, stripped, strict=True):
         start, end = end + 1, end + 1 + len(line)
-        words = line.strip(_LINE_MARKS)
         if not words or words in main_lines:
             # Fences, table rules and the like are everywhere, and do not end a run of new lines.
             if len(words) > _SHORT_LINE_CHARS or any(map(str.isalnum, words)):

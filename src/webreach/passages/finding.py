@@ -2,19 +2,17 @@
 
 import heapq
 import json
-import re
 import sys
 from abc import ABC, abstractmethod
 from bisect import bisect_right
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from itertools import chain, islice, pairwise
+from functools import partial
 
 from webreach.extract.document import TextView
 from webreach.passages.corpus import Corpus
 from webreach.passages.exact import Match, Matches, exact_matches
 from webreach.passages.excerpts import SEPARATOR, Excerpt, Excerpts, contexts, fixed_contexts
-from webreach.passages.folding import fold, space_between
 from webreach.passages.pieces import Span
 from webreach.passages.query import Part, Passage, Query
 
@@ -27,12 +25,10 @@ _RANKED_CHARS = 3000
 _RANKED_SHARE = 0.25
 _MAX_RANKED_PIECES = 300
 _MAX_MISFITS = 12
-_LEAST_SCORE = 0.05
 _WEAK_SCORE = 0.3
 _LEAST_SHARE_OF_BEST = 0.35
 _OUTSIDE_MAIN_WEIGHT = 0.8
-_MAX_SHORT_WORD_USES = 10
-_WORD = re.compile(r"[^\s!-/:-@\[-`{-~]+")  # \w would split a word at each combining mark
+_MAX_RARE_USES = 10
 
 
 class _Search(ABC):
@@ -221,38 +217,25 @@ def _share(excerpts: Excerpts, searches: list[_Search]) -> None:
 def _rank(corpora: Sequence[tuple[int, Corpus]], question: str, cursor: int) -> list[tuple[float, int, Corpus, int]]:
     """The score, source, corpus and number of each piece that is worth showing, best first."""
     from webreach.passages.ranking import best_first, scores  # loads NumPy
+    from webreach.passages.wording import telling_stems
 
     ranked = []
     for (source, corpus), scored in zip(corpora, scores([c.index() for _, c in corpora], question), strict=True):
         first = bisect_right(corpus.pieces.ends, cursor - corpus.cursor_base)
         weight = _OUTSIDE_MAIN_WEIGHT if corpus.cursor_base else 1
-        best = best_first(scored, first, _LEAST_SCORE * _LEAST_SHARE_OF_BEST, _MAX_RANKED_PIECES)
+        best = best_first(scored, first, _MAX_RANKED_PIECES)
         ranked += [(score * weight, source, corpus, piece) for score, piece in best]
     ranked.sort(key=lambda item: -item[0])
-    if not ranked or ranked[0][0] < _LEAST_SCORE:
-        return []
     # Any long page has some of any query's letters. A weak match counts only if its paragraph has a word of it.
-    if ranked[0][0] < _WEAK_SCORE:
-        stems = _stems(question, [corpus for _, corpus in corpora])
-        worded = {(c, c.pieces.groups[n]) for _, _, c, n in ranked if any(s in c.words.folded(n) for s in stems)}
+    if ranked and ranked[0][0] < _WEAK_SCORE:
+        stems = telling_stems(question, partial(_is_rare, [corpus for _, corpus in corpora]))
+        worded = {(c, c.pieces.groups[n]) for _, _, c, n in ranked if stems.search(c.words.folded(n))}
         ranked = [item for item in ranked if (item[2], item[2].pieces.groups[item[3]]) in worded]
     return [item for item in ranked[:_MAX_RANKED_PIECES] if item[0] >= _LEAST_SHARE_OF_BEST * ranked[0][0]]
 
 
-def _stems(question: str, corpora: Sequence[Corpus]) -> set[str]:
-    def is_rare(word: str) -> bool:
-        uses = chain.from_iterable(corpus.words.positions(word, 0) for corpus in corpora)
-        return next(islice(uses, _MAX_SHORT_WORD_USES, None), None) is None
-
-    words = [w for w in _WORD.findall(fold(question)) if len(w) > 3 or not w.isascii() or (len(w) > 1 and is_rare(w))]
-    stems = {word[: max(4, min(len(word) * 3 // 4, 8))] for word in words}
-    # Arabic and Hebrew join articles and prepositions to the front of a word.
-    stems.update(word[-max(4, len(word) - 3) :] for word in words if "\u0590" <= word[0] <= "\u06ff")
-    # A long run may be many words of a script without spaces.
-    for word in words:
-        if not space_between(word, word):
-            stems.update(map("".join, pairwise(word)))
-    return stems
+def _is_rare(corpora: Sequence[Corpus], word: str) -> bool:
+    return sum(corpus.words.text.count(word) for corpus in corpora) <= _MAX_RARE_USES
 
 
 def _name(text: str, start_index: int) -> str:

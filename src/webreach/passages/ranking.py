@@ -3,7 +3,6 @@
 A piece scores for itself and the pieces beside it, for its paragraph, for its section and for that section's heading.
 """
 
-import re
 import unicodedata
 from collections.abc import Sequence
 from functools import lru_cache
@@ -14,6 +13,7 @@ from numpy.typing import NDArray
 
 from webreach.passages.folding import fold
 from webreach.passages.haystack import Haystack
+from webreach.passages.wording import ASKING
 
 Numbers = NDArray[Any]
 
@@ -34,22 +34,6 @@ _SHARD_CHARS = 400_000
 _SHARD_PIECES = 60_000
 _SPACE = ord(" ")
 _MIXER = np.uint32(0x9E3779B1)
-
-# A question's own words are rare in the page that answers it, so they would weigh most while telling least.
-_ASKING = re.compile(
-    r"(?<![^\s¿])(?:{})(?![^\s?,؟;])|{}".format(
-        fold(
-            "what|what's|which|who|whom|whose|when|where|why|how many|how much|how|do i|can i|does|did"
-            "|welche[mnrs]?|wer|wen|wem|wann|wo|warum|wie viele|wie"
-            "|qué|cuál|cuáles|quién|quiénes|cuándo|dónde|cómo|cuánt[oa]s?|quel(?:le)?s?|pourquoi|combien|quantos|quale"
-            "|cine|când|unde|câți|câte|hangi|hangisi|kim|kimdir|nedir|kaç|nerede|nasıl|ne zaman"
-            "|как(?:ой|ая|ое|ие|ого|ом|ую|их|им|ов|ова|ово)?|кто|где|когда|почему|сколько"
-            "|ποι(?:ος|α|ο|οι|ες|ον|ου|αν)|τι|πότε|πού|πώς|πόσ(?:ο|α|οι|ες)"
-            "|ما|ماذا|متى|أين|كيف|كم|لماذا|هل|क्या|कौन|किस|किसने|कब|कहाँ|कैसे|कितने|कितनी|क्यों|gì|nào|bao nhiêu"
-        ),
-        fold("为什么|什么|哪些|哪个|哪里|多少|哪|谁|อะไร|เมื่อใด|เมื่อไร|ที่ไหน|เท่าใด|เท่าไร|อย่างไร|ใคร"),
-    )
-)
 
 
 class _Shard(NamedTuple):
@@ -164,9 +148,9 @@ def scores(indexes: Sequence[Index], question: str) -> list[Numbers]:
     return results
 
 
-def best_first(scored: Numbers, first_piece: int, least: float, most_pieces: int) -> list[tuple[float, int]]:
+def best_first(scored: Numbers, first_piece: int, most_pieces: int) -> list[tuple[float, int]]:
     """The scores and numbers of the best pieces from `first_piece` on."""
-    pieces = np.flatnonzero(scored[first_piece:] >= least) + first_piece
+    pieces = np.flatnonzero(scored[first_piece:]) + first_piece
     if len(pieces) > most_pieces:
         pieces = np.sort(pieces[np.argpartition(-scored[pieces], most_pieces)[:most_pieces]])
     pieces = pieces[np.argsort(-scored[pieces], kind="stable")]
@@ -224,7 +208,7 @@ def _firsts(ordered: Numbers) -> Numbers:
 def _query_grams(question: str) -> tuple[Numbers, Numbers]:
     """A question's distinct grams, and their weights."""
     text = fold(question)
-    grams, weights = _weighted_grams(_ASKING.sub(" ", text))
+    grams, weights = _weighted_grams(ASKING.sub(" ", text))
     # An asking word keeps a little weight: "who" is also an organisation, and "kim" a name.
     all_grams, all_weights = _weighted_grams(text)
     grams, firsts = np.unique(np.concatenate([grams, all_grams]), return_index=True)

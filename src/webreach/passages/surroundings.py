@@ -152,16 +152,16 @@ def _anchored_terms(layout: Layout) -> dict[int, _Term]:
     """
     terms: dict[int, _Term] = {}
     for name, offset in () if layout.page_starts else layout.anchors.items():
+        words = _WORD.findall(name.casefold())
+        if not words or words[-1].isdigit():
+            continue
         start, end = layout.line_around(offset, _MAX_TERM_CHARS)
-        heading = layout.heading_at(start)
         if start in terms or offset - start > 8 or end - offset >= _MAX_TERM_CHARS or layout.fence_at(start):
             continue
-        if (heading and heading.start == start) or layout.text.startswith("|", start):
+        if ((heading := layout.heading_at(start)) and heading.start == start) or layout.text.startswith("|", start):
             continue
-        words = _WORD.findall(name.casefold())
         line = layout.title(start, end).casefold()
-        is_named = words and not words[-1].isdigit() and words[-1] in "".join(_WORD.findall(line[:80]))
-        if is_named and not line.endswith((".", "!", "?", "。")):
+        if words[-1] in "".join(_WORD.findall(line[:80])) and not line.endswith((".", "!", "?", "。")):
             terms[start] = _Term(end, name)
     return terms
 

@@ -1,7 +1,7 @@
 """CPU time from bytes to Markdown, against other extractors in the same run, and on pages ten times the size.
 
     pip install trafilatura rs-trafilatura    # the second has wheels for Python 3.12 only
-    python benchmarks/extraction.py WCXB_FOLDER
+    python -m benchmarks.extraction WCXB_FOLDER
 
 The folder holds WCXB's `html/*.html.gz`. A peer that is not installed is left out.
 """
@@ -15,6 +15,8 @@ import tracemalloc
 from collections import defaultdict
 from pathlib import Path
 from statistics import mean, median
+
+import turbohtml
 
 from webreach.extract.html.page import convert_html
 from webreach.extract.job import Job, run
@@ -34,7 +36,13 @@ def extractors():
         import trafilatura
 
         found["trafilatura"] = lambda body: trafilatura.extract(body, url=URL)
+    found["turbohtml"] = turbohtml_markdown
     return found
+
+
+def turbohtml_markdown(body):
+    content = turbohtml.parse(body).main_content()
+    return content.to_markdown() if content else ""
 
 
 def cpu_ms(function, argument):
@@ -51,9 +59,9 @@ def compare(bodies):
     for body in bodies:
         for name, extract in systems.items():
             times[name].append(cpu_ms(extract, body))
-    print(f"{len(bodies):,} pages\n{'':16}{'mean ms':>9}{'median':>9}{'webreach / it':>15}")
+    print(f"{len(bodies):,} pages.\n\n| | Mean ms | Median ms | webreach / it |\n|---|--:|--:|--:|")
     for name, values in times.items():
-        print(f"{name:16}{mean(values):9.2f}{median(values):9.2f}{mean(times['webreach']) / mean(values):15.3f}")
+        print(f"| {name} | {mean(values):.2f} | {median(values):.2f} | {mean(times['webreach']) / mean(values):.3f} |")
 
 
 def main_view(html):
@@ -81,7 +89,7 @@ def scale(bodies):
     )
     print(
         f"\n{len(pairs)} pages at {size[1] / size[0]:.1f} times their size: "
-        f"{cpu[1] / cpu[0]:.1f} times the CPU, {memory[1] / memory[0]:.1f} times the peak memory"
+        f"{cpu[1] / cpu[0]:.1f} times the CPU, {memory[1] / memory[0]:.1f} times the peak memory."
     )
 
 

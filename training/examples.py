@@ -37,7 +37,7 @@ class Example:
 
 def read_examples(pages: list[Page], rng: np.random.Generator) -> Iterator[tuple[Example, Layout]]:
     for page in pages:
-        prepared = prepare(page.html(), page.url)
+        prepared = prepare(page.html(), page.url, keeps_menus=False)
         layout = lay_out(prepared.body)
         if prepared.is_recovered or prepared.obstacle or not layout or not layout.texts:
             continue  # the product selects nothing on such a page
@@ -112,8 +112,8 @@ def _variants(example: Example, prepared: Prepared, layout: Layout, rng: np.rand
         holder.set_inner_html(Writer(material, int(rng.integers(1 << 30))).content(with_title=with_title))
         yield _from_marks(page, prepared, prepared.body, rng)
     for _ in range(2):
-        body = prepare(Writer(material, int(rng.integers(1 << 30))).page(), None).body
-        yield _from_marks(page, replace(prepared, description=None), body, rng)
+        body = prepare(Writer(material, int(rng.integers(1 << 30))).page(), None, keeps_menus=False).body
+        yield _from_marks(page, prepared._replace(description=None), body, rng)
 
 
 def _shortened(features: Features, is_content: np.ndarray, rng: np.random.Generator) -> np.ndarray:

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from tests.extract.html.markup import PROSE, document, markdown, read_back
-from webreach.extract.html.page import convert_html, fragment_to_markdown
+from webreach.extract.html.page import convert_html
+from webreach.policy.visible import UNSEEN
 
 SHAPES = {
     "spaces leave emphasis": ("a<b> b </b>c", "a **b** c"),
@@ -85,6 +86,17 @@ SHAPES = {
         'x<img src="/d.png" alt=""><img src="/p.gif" width=1 height=1><img class="emoji" alt="🙂" src="/e.png">',
         "x🙂",
     ),
+    "control characters pose as no markup": ("a\x01b\x05 \x04c\x08<b>\x0e\x0f</b>", "ab c"),
+    "one tilde strikes through in GFM": ("~a~ and ~5", "~a\\~ and ~5"),
+    "a symbol is no punctuation in GFM": ("€<i>(a)</i>", "€(a)"),
+    "text between items": ("<ol><li>a</li>b<li>c</ol>", "1. a\n\nb\n\n2. c"),
+    "a list after such text": ('<ol start="10"><li>a</li>b<ul><li>c</ul></ol>', "10. a\n\nb\n\n- c"),
+    "a start that a browser reads": ('<ol start=" +03rd"><li>a</ol>', "3. a"),
+    "a link that opens after text": ('a <a href="/p"><div>b</div></a>', "a\n\n[b](https://site.test/p)"),
+    "linked code that would define a link": ('<b><code>]:<a href="/p"></a></code></b>', "**`]:`**"),
+    "a heading that is named like a permalink": ('<h2><a href="#p">Permalinks</a></h2>', "## Permalinks"),
+    "an operator that links to itself": ('<dl><dt><a href="#p">+=</a></dl>', "**+=**"),
+    "such words in a sentence": ('Run <a href="#top">top</a> first. <a href="#top">Top</a>', "Run top first."),
     "control characters": ("a\x1b[31mb&#27;\u202e\u200b\xadc", "a[31mbc"),
     "a flag made of tags": (
         "🏴\U000e0067\U000e0062\U000e0073\U000e0063\U000e0074\U000e007f",
@@ -168,6 +180,11 @@ def test_a_footnote_keeps_its_number_apart_from_the_text(html, note):
     assert markdown(html) == f"1874[1]\n\n{note}"
 
 
+def test_a_page_loses_every_character_that_counts_as_unseen():
+    unseen = re.findall(f"[{UNSEEN}]", "".join(map(chr, [*range(0x10000), *range(0xE0000, 0xE1000)])))
+    assert markdown("a" + "".join(character for character in unseen if not character.isspace()) + "b") == "ab"
+
+
 def test_a_side_note_is_set_apart():
     html = '1874<label class="sidenote-number"></label><input type="checkbox"><span class="sidenote">Or so.</span> on'
     assert markdown(html) == "1874 (Or so.) on"
@@ -193,10 +210,6 @@ def test_without_an_address_links_stay_relative():
     assert convert_html('<a href="../a b">x</a>', url=None, view="full").markdown == "[x](../a%20b)"
 
 
-def test_a_fragment_is_converted_whole():
-    assert fragment_to_markdown('<nav>a</nav><a href="b">c</a>', url="https://x.test/") == "a\n\n[c](https://x.test/b)"
-
-
 def test_threads_do_not_disturb_each_other():
     pages = [f"<main><h1>Page {n}</h1>" + f"<p>{PROSE} <b>{n}</b></p>" * 50 for n in range(24)]
     alone = [document(page, "main") for page in pages]
@@ -215,6 +228,9 @@ TOKENS = [
     "](",
     "[a]: b",
     "---",
+    "~~~",
+    "\x01",
+    "\x08",
     "<a@b.c>",
 ]
 TEXT = st.lists(st.sampled_from(TOKENS), max_size=6).map(lambda tokens: escape("".join(tokens)))
@@ -231,7 +247,12 @@ BLOCKS = st.recursive(
     | st.lists(TEXT, max_size=3).map(lambda lines: "<pre>{}</pre>".format("\n".join(lines))),
     lambda inner: st.tuples(
         st.sampled_from(
-            ["<blockquote>{}</blockquote>", "<ul><li>{}</li></ul>", '<ol start="7"><li>{}</li><li>z</li></ol>']
+            [
+                "<blockquote>{}</blockquote>",
+                "<ul><li>{}</li></ul>",
+                '<ol start="7"><li>{}</li><li>z</li></ol>',
+                '<ol start="9"><li>y</li>{}<li>z</li></ol>',
+            ]
         ),
         st.lists(inner, max_size=3),
     ).map(lambda pair: pair[0].format("".join(pair[1]))),
@@ -240,7 +261,7 @@ BLOCKS = st.recursive(
 
 
 def ink(node):
-    return re.sub(r"\s", "", node.text)
+    return re.sub(r"[\s\x01\x08]", "", node.text)
 
 
 @given(st.lists(TEXT, min_size=1, max_size=4))

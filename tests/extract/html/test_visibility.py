@@ -1,4 +1,6 @@
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.extract.html.markup import PROSE, markdown
 
@@ -25,6 +27,9 @@ SHOWN = f"# Ferries\n\n{PROSE}"
         "transform:scale(0)",
         "color:transparent",
         "color:#FFF;background-color:white",
+        "Display  :\r\n  NONE ! important",
+        "opacity:0.01",
+        "clip:rect( 1px 1px 1px 1px )",
     ],
 )
 def test_text_that_css_hides_is_dropped_whether_inline_or_in_a_sheet(style):
@@ -41,6 +46,7 @@ def test_text_that_css_hides_is_dropped_whether_inline_or_in_a_sheet(style):
         '<style>@media screen and (min-width:40em){.x{display:none}}</style><p class="x">Decoy</p>',
         '<style>.x{display:none}@media print{.x{display:block}}</style><p class="x">Decoy</p>',
         '<style>@layer base{.x{display:none}}</style><p class="x">Decoy</p>',
+        '<style>.x{display:none ! IMPORTANT}</style><p class="x" style="display:block">Decoy</p>',
         '<p class="sr-only">Decoy</p><p class="d-none">Decoy</p>',
         '<p style="color:white">Decoy</p>',
         "<dialog><p>Decoy</p></dialog><select><option>Decoy</select><video>Decoy</video><iframe>Decoy</iframe>",
@@ -74,6 +80,12 @@ def test_what_no_reader_would_read_is_dropped(html):
         '<div style="visibility:hidden">Decoy <span style="visibility:visible">Kept</span></div>',
         '<div><input type="checkbox" id="k"><label for="k"></label><div style="display:none">Kept</div></div>',
         '<style>.x::before,.x:hover,.js .x{display:none}/* .x{display:none} */</style><p class="x">Kept</p>',
+        '<style>@MEDIA PRINT{.x{DISPLAY:NONE}}</style><p class="x">Kept</p>',
+        '<style>.x{display:none}.x.on{DISPLAY\t: BLOCK}</style><p class="x on">Kept</p>',
+        '<style>.x{display:none}</style><p class="x" style="DISPLAY:block">Kept</p>',
+        '<link rel="StyleSheet" href="dark.css"><p style="color:white">Kept</p>',
+        '<p style="OPACITY:0;TRANSFORM : TRANSLATEY(20PX)">Kept</p>',
+        '<div ROLE="TabPanel" hidden>Kept</div>',
         '<style media="print">.x{display:none}</style><p class="x">Kept</p>',
         '<style>.x{opacity:0;animation:rise 1s forwards}</style><p class="x">Kept</p>',
         '<noscript><style>.x{display:none}</style></noscript><p class="x">Kept</p>',
@@ -94,6 +106,40 @@ def test_what_no_reader_would_read_is_dropped(html):
 )
 def test_what_a_reader_sees_or_can_open_is_kept(html):
     assert markdown(PAGE + html).replace("## ", "") == f"{SHOWN}\n\nKept"
+
+
+CSS_PIECES = [
+    *(
+        "{",
+        "}",
+        ";",
+        ",",
+        " ",
+        "/*",
+        "*/",
+        "\\",
+        "[",
+        "]",
+        "(",
+        ")",
+        ">",
+        "*",
+        "é",
+        ".x",
+        "#y",
+        "p",
+        ":not(",
+        "[data-a]",
+    ),
+    *("@media print", "@media (min-width:1em)", "display:none", "display:block", "opacity:0", "left:-", "!important"),
+]
+
+
+@settings(max_examples=150)
+@given(st.lists(st.sampled_from(CSS_PIECES), max_size=25).map("".join))
+def test_no_style_sheet_breaks_a_page_or_hides_what_it_does_not_name(css):
+    html = f'<style>{css}</style>{PAGE}<div class="x" id="y" data-a><b class="x">Other</b></div>'
+    assert markdown(html).startswith(SHOWN)
 
 
 def test_an_accordion_is_known_by_its_shape_whatever_its_names():

@@ -182,6 +182,13 @@ def test_a_page_with_any_text_keeps_some(html):
     assert select(html)[0].text.strip()
 
 
+def test_a_logo_goes_however_deeply_it_is_wrapped_and_the_pictures_of_the_text_stay():
+    logo = '<div><div><a href="/"><img src="logo.png"></a></div></div>'
+    picture = '<div><button><img src="pier.png"></button></div>'
+    body, _ = select(f"{logo}<main>{PARAGRAPHS}{picture}{PARAGRAPHS}</main><footer>© 2030 Harbour Board</footer>")
+    assert [image.attr("src") for image in body.select("img")] == ["pier.png"]
+
+
 def test_a_page_without_text_keeps_its_images():
     body, selection = select('<div><img src="comic.png"></div>')
     assert (len(body.select("img")), selection.kept_chars) == (1, 0)

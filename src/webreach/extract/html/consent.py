@@ -6,21 +6,15 @@ from itertools import islice
 
 from turbohtml import Element
 
-from webreach.extract.html.tree import CHROME, ClassIndex, lazy_children, lineage, names_of
+from webreach.extract.html.tree import CHROME, CONTENT, ClassIndex, lazy_children, lineage, names_of
 
-_NAME = re.compile(r"cookie|consent|gdpr|(?<![a-z])cmp(?:box|-?container|-?ui)", re.IGNORECASE)
-_OVERLAY = re.compile(r"banner|notice|bar|wall|popup|overlay|modal|dialog")
+_NAME = r"(?i)cookie|consent|gdpr|(?<![a-z])cmp(?:box|-?container|-?ui)"
+_OVERLAY = r"banner|notice|bar|wall|popup|overlay|modal|dialog"
 _COOKIE_WORDS = ("cookie", "куки", "クッキー", "쿠키", "çerez", "تعريف الارتباط", "کوکی")
 _PRIVACY_WORDS = (
-    "consent",
-    "privacy",
-    "datenschutz",
-    "einwilligung",
-    "confidentialit",
-    "privacidad",
-    "partners",
-    "隐私",
-)
+    "consent", "privacy", "datenschutz", "einwilligung", "confidentialit", "privacidad", "partners", "隐私",
+)  # fmt: skip
+_TOPIC_WORDS = _COOKIE_WORDS + _PRIVACY_WORDS
 _AGREEMENTS = (
     "ok", "accept", "agree", "i accept", "i agree", "i understand", "allow", "got it", "yes", "alle", "akzeptier",
     "zustimm", "einverstanden", "verstanden", "tout accept", "j'accept", "acept", "aceit", "accett", "akcept",
@@ -28,7 +22,6 @@ _AGREEMENTS = (
     "reject", "decline", "동의", "موافق", "أوافق", "قبول",
 )  # fmt: skip
 _BUTTONS = "button,[role=button],input[type=button],input[type=submit]"
-_CONTENT = "main,article,[role=main]"
 _MAX_LABEL_CHARS = 40
 _MIN_UNNAMED_BYTES = 80  # bytes, since a sentence takes about as many in any script
 _MAX_UNNAMED_BYTES = 3000
@@ -37,8 +30,8 @@ _MAX_LAYER_ELEMENTS = 40
 _MIN_PAGE_CHARS = 100
 _MAX_NOTICE_CHARS = 400
 _LAYER_TAGS = ("div", "section", "aside", "form", "dialog")
-_FIXED = re.compile(r"position:\s*fixed")
-_OWN_USE = re.compile(r"\b(?:we use|site uses)(?: \w+){0,3} cookies", re.IGNORECASE)
+_FIXED = r"(?i)position:\s*fixed"
+_OWN_USE = r"(?i)\b(?:we use|site uses)(?: \w+){0,3} cookies"
 
 
 def find_walls(body: Element, classes: ClassIndex, ids: dict[str, Element], dialogs: list[Element]) -> list[Element]:
@@ -53,11 +46,7 @@ def find_walls(body: Element, classes: ClassIndex, ids: dict[str, Element], dial
         *(box for box in list(dict.fromkeys(named))[:_MAX_TRIED] if _is_a_named_wall(box, has_landmark)),
         *_unnamed_walls(body),
     ]
-    walls = dict.fromkeys(
-        box
-        for box in candidates
-        if not box.select_one("main,article,pre") and _mentions(box, _COOKIE_WORDS + _PRIVACY_WORDS)
-    )
+    walls = {box: None for box in candidates if not box.select_one("main,article,pre") and _mentions(box, _TOPIC_WORDS)}
     walls.update(dict.fromkeys(_layers_over_the_page(body)))
     return [wall for wall in walls if not any(box in walls for box in wall.ancestors)]
 
@@ -67,14 +56,14 @@ def _mentions(box: Element, words: tuple[str, ...]) -> bool:
 
 
 def _is_a_consent_dialog(box: Element) -> bool:
-    if _mentions(box, _COOKIE_WORDS) and (_mentions(box, _PRIVACY_WORDS) or _NAME.search(names_of(box))):
+    if _mentions(box, _COOKIE_WORDS) and (_mentions(box, _PRIVACY_WORDS) or re.search(_NAME, names_of(box))):
         return True
     return any(map(_agrees, islice(box.iter_elements(("button", "a")), _MAX_TRIED)))
 
 
 def _is_a_named_wall(box: Element, has_landmark: bool) -> bool:
     # A page about cookies has sections of that name too, but they offer no choice or lie inside its content.
-    if box.closest(_CONTENT) and not _OVERLAY.search(names_of(box)):
+    if box.closest(CONTENT) and not re.search(_OVERLAY, names_of(box)):
         return False
     # Sites also put a class such as `cookies-not-set` on the wrapper of everything.
     if box.select_one("h1") or (not has_landmark and len(box.select("a[href]")) > 15):
@@ -83,8 +72,8 @@ def _is_a_named_wall(box: Element, has_landmark: bool) -> bool:
     if has_button or any(map(_agrees, islice(box.iter_elements("a"), 10))):
         return True
     # Some notices only inform.
-    is_notice = box.tag != "section" and _OVERLAY.search(names_of(box)) and len(box.text) < _MAX_NOTICE_CHARS
-    return bool(is_notice and _OWN_USE.search(box.text))
+    is_notice = box.tag != "section" and re.search(_OVERLAY, names_of(box)) and len(box.text) < _MAX_NOTICE_CHARS
+    return bool(is_notice and re.search(_OWN_USE, box.text))
 
 
 def _layers_over_the_page(body: Element) -> Iterator[Element]:
@@ -93,7 +82,7 @@ def _layers_over_the_page(body: Element) -> Iterator[Element]:
         if type(box) is not Element or box.tag not in _LAYER_TAGS or not _asks_for_consent(box):
             continue
         titles = [title for title in body.select("h1")[:_MAX_TRIED] if box not in title.ancestors]
-        if not titles or any(_mentions(title, _COOKIE_WORDS + _PRIVACY_WORDS) for title in titles):
+        if not titles or any(_mentions(title, _TOPIC_WORDS) for title in titles):
             continue
         paragraphs = (p for p in islice(body.iter_elements("p"), _MAX_TRIED) if box not in p.ancestors)
         if sum(len(p.text) for p in paragraphs if not p.closest(CHROME)) >= _MIN_PAGE_CHARS:
@@ -106,10 +95,10 @@ def _asks_for_consent(box: Element) -> bool:
     inside = list(islice(box.iter_elements(), _MAX_LAYER_ELEMENTS))
     if len(inside) == _MAX_LAYER_ELEMENTS or len(text := box.text.lower()) > _MAX_UNNAMED_BYTES:
         return False
-    if sum(map(text.__contains__, _COOKIE_WORDS + _PRIVACY_WORDS)) < 2 or box.select_one("pre,code,table"):
+    if sum(map(text.__contains__, _TOPIC_WORDS)) < 2 or box.select_one("pre,code,table"):
         return False
     names = names_of(box)
-    if (_NAME.search(names) and _OVERLAY.search(names)) or _FIXED.search(box.attr("style") or ""):
+    if (re.search(_NAME, names) and re.search(_OVERLAY, names)) or re.search(_FIXED, box.attr("style") or ""):
         return True
     return any(map(_agrees, box.select(f"{_BUTTONS},a[href='#'],[class*=btn],[class*=button]")))
 
@@ -131,6 +120,6 @@ def _unnamed_walls(body: Element) -> Iterator[Element]:
                 break
             if size > _MIN_UNNAMED_BYTES and _mentions(box, _COOKIE_WORDS):
                 # Inside the content, one button is more likely a player's or a form's.
-                if not box.closest(_CONTENT) or len(box.select(_BUTTONS)) > 1:
+                if not box.closest(CONTENT) or len(box.select(_BUTTONS)) > 1:
                     yield box
                 break

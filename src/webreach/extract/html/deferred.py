@@ -8,17 +8,15 @@ from turbohtml import Comment, Element, Node, Text
 from webreach.extract.html.links import image_source
 from webreach.extract.html.tree import element_after, element_before, parent_of, replace, text_of
 
-_REACT_SEGMENT = re.compile(r"(.*)S:([0-9a-f]+)")
-_QUOTED = re.compile(r"""["'`]#?([\w:.-]{1,80})["'`]""")
-_MOVES_NODES = re.compile(
-    r"replaceWith|replaceChild|appendChild|\.append\(|innerHTML|insertBefore|hidden|^\s*[\w$.]+\("
-)
-_ASKS_FOR_SCRIPTS = re.compile(r"javascript|\bjs\b|scripts?\b|browser|navigateur|navegador", re.IGNORECASE)
+_REACT_SEGMENT = r"(.*)S:([0-9a-f]+)"
+_QUOTED = r"""["'`]#?([\w:.-]{1,80})["'`]"""
+_MOVES_NODES = r"replaceWith|replaceChild|appendChild|\.append\(|innerHTML|insertBefore|hidden|^\s*[\w$.]+\("
+_ASKS_FOR_SCRIPTS = r"(?i)javascript|\bjs\b|scripts?\b|browser|navigateur|navegador"
 _NOTICE_CHARS = 500
 _MAX_FALLBACK_NODES = 500
 
 
-def content_of(template: Element) -> list[Node]:
+def _content_of(template: Element) -> list[Node]:
     """A template's children are in a fragment of their own."""
     return list(template[0] if template.tag == "template" and len(template) else template)
 
@@ -31,11 +29,11 @@ def place_streamed(body: Element, ids: dict[str, Element]) -> None:
         name = chunk.attr("id") if chunk else None
         if chunk is None or not name:
             continue
-        if segment := _REACT_SEGMENT.fullmatch(name):
+        if segment := re.fullmatch(_REACT_SEGMENT, name):
             slot = ids.get(f"{segment[1]}B:{segment[2]}") or ids.get(f"{segment[1]}P:{segment[2]}")
         elif (script := element_after(box)) and script.tag == "script" and len(source := script.text) < 2000:
-            quoted = _QUOTED.findall(source)
-            if name not in quoted or not _MOVES_NODES.search(source):
+            quoted = re.findall(_QUOTED, source)
+            if name not in quoted or not re.search(_MOVES_NODES, source):
                 continue
             slot = next((ids[n] for n in (*quoted, f"pl-{name}") if n != name and n in ids), None)
             if slot is None and "hidden" not in source:
@@ -47,7 +45,7 @@ def place_streamed(body: Element, ids: dict[str, Element]) -> None:
         else:
             _remove_fallback(slot)
         if slot.parent is not None:
-            slot.insert_before(*content_of(chunk))
+            slot.insert_before(*_content_of(chunk))
             slot.extract()
             box.extract()
 
@@ -77,7 +75,7 @@ def attach_shadow_trees(templates: list[Element]) -> None:
         light: dict[str, list[Node]] = {}
         for child in list(host):
             light.setdefault((isinstance(child, Element) and child.attr("slot")) or "", []).append(child.extract())
-        host.extend(content_of(template))
+        host.extend(_content_of(template))
         for slot in host.select("slot"):
             if assigned := light.pop(slot.attr("name") or "", None):
                 slot.clear()
@@ -93,7 +91,11 @@ def open_noscripts(body: Element, noscripts: list[Element]) -> bool:
     texts = {}
     for noscript in noscripts:
         if text := text_of(noscript):
-            if len(text) < _NOTICE_CHARS and _ASKS_FOR_SCRIPTS.search(text) and not noscript.select_one("article,main"):
+            if (
+                len(text) < _NOTICE_CHARS
+                and re.search(_ASKS_FOR_SCRIPTS, text)
+                and not noscript.select_one("article,main")
+            ):
                 asks_for_scripts = True
                 if rest := _without_notice(noscript):
                     texts[noscript] = rest
@@ -126,7 +128,7 @@ def _without_notice(noscript: Element) -> str:
         if re.search(r"(?i)javascript|\bjs\b", block.text):
             block.extract()
     rest = text_of(noscript)
-    return rest if len(rest) > _NOTICE_CHARS / 4 and not _ASKS_FOR_SCRIPTS.search(rest) else ""
+    return rest if len(rest) > _NOTICE_CHARS / 4 and not re.search(_ASKS_FOR_SCRIPTS, rest) else ""
 
 
 def link_frames(frames: list[Element]) -> None:

@@ -6,6 +6,7 @@ from itertools import pairwise
 from turbohtml import Element, Text
 
 from webreach.extract.html.code import mark_code_blocks
+from webreach.extract.html.declarations import compact
 from webreach.extract.html.tree import (
     HEADING_TAGS,
     HEADINGS,
@@ -25,19 +26,15 @@ _CONTROL_CLASSES = (
     *("material-icons", "material-icons-outlined", "material-symbols-outlined", "material-symbols-rounded"),
     *("hideme", "test-arrow", "js-flavor-selector"),
 )
-_COPY_CLASS = re.compile(r"(?:copy|clipboard)(?!right|writ)", re.IGNORECASE)
-_COPY_TEXT = re.compile(
-    r"(?:cop(?:y|ied)(?: (?:code|to|clipboard|snippet|link|heading|section|this)){0,4}!? ?){0,2}", re.IGNORECASE
-)
-_HEADING_CONTROL = re.compile(r"(?<![a-z])(?:edit|permalink|share|actions?|controls?)(?![a-z])")
+_COPY_CLASS = r"(?i)(?:copy|clipboard)(?!right|writ)"
+_COPY_TEXT = r"(?i)(?:cop(?:y|ied)(?: (?:code|to|clipboard|snippet|link|heading|section|this)){0,4}!? ?){0,2}"
+_HEADING_CONTROL = r"(?<![a-z])(?:edit|permalink|share|actions?|controls?)(?![a-z])"
 _SIGNATURE_CLASSES = ("sig", "code-header", "member-signature", "type-signature", "signature")
 _LABEL_CLASSES = ("admonition-title", "rubric", "markdown-alert-title", "custom-block-title")
-_BOX_CLASSES = (
-    "block", "d-block", "inline-block", "badge", "tag", "label", "chip", "btn", "classifier",
-)  # fmt: skip
+_BOX_CLASSES = ("block", "d-block", "inline-block", "badge", "tag", "label", "chip", "btn", "classifier")
 _ROW_CLASSES = ("flex", "inline-flex", "d-flex", "grid")
 _LINE_KEEPING_CLASSES = ("whitespace-pre-wrap", "whitespace-pre-line", "pre-wrap", "pre-line")
-_ROLE_TAGS = {"row": "tr", "cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"}
+_ROLE_TAGS = {"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"}
 _MAX_CONTROL_CHARS = 60
 
 
@@ -48,7 +45,7 @@ def rewrite_idioms(root: Element) -> None:
     _mark_signatures(classes)
     _set_side_notes_apart(classes)
     for element in root.select(
-        "[role=heading],[role=table],[role=grid],[role=treegrid],[style*=white-space],span[style*=display]"
+        "[role=heading],[role=table],[role=grid],[role=treegrid],[style*=white-space i],span[style*=display i]"
     ):
         _apply_role_or_style(element)
     for summary in root.iter_elements("summary"):
@@ -84,7 +81,7 @@ def _drop_controls(root: Element, classes: ClassIndex) -> None:
         copiers += root.select("[role=button],a[href='#']")
     for control in copiers + list(root.iter_elements(("button", "clipboard-copy"))):
         if (
-            _COPY_TEXT.fullmatch(text_of(control))
+            re.fullmatch(_COPY_TEXT, text_of(control))
             and not control.select_one("img")
             and control.tag not in ("code", "pre")
         ):
@@ -108,15 +105,16 @@ def _drop_controls_in_heading(heading: Element) -> None:
             mark.clear()
     words = heading.text.lstrip()
     for control in heading.select("button:not([aria-expanded]),a[class],span[class]"):
-        is_control = control.tag == "button" or _HEADING_CONTROL.search(control.attr("class") or "")
+        is_control = control.tag == "button" or re.search(_HEADING_CONTROL, control.attr("class") or "")
         if is_control and len(label := control.text.strip()) < 30 and not words.startswith(label):
             control.clear()
 
 
 def _is_whole_heading(control: Element) -> bool:
     parent = parent_of(control)
-    is_in_heading = parent is not None and parent.matches(HEADINGS)
-    return is_in_heading and parent is not None and is_small(parent, 5) and text_of(parent) == text_of(control)
+    if parent is None or parent.tag not in HEADING_TAGS:
+        return False
+    return is_small(parent, 5) and text_of(parent) == text_of(control)
 
 
 def _is_beside_code(button: Element) -> bool:
@@ -145,11 +143,9 @@ def _mark_signatures(classes: ClassIndex) -> None:
 
 def join_footnote_labels(classes: ClassIndex) -> None:
     """Some generators set a note's number apart from its text: in a link, a span, a term or a table cell."""
-    for label in (
-        classes.named(["label", "footnote-number", "footnote-label"])
-        if "footnote" in classes or "citation" in classes
-        else ()
-    ):
+    if "footnote" not in classes and "citation" not in classes:
+        return
+    for label in classes.named(["label", "footnote-number", "footnote-label"]):
         note = label.closest(".footnote,.citation")
         text = element_after(label)
         if note is None or text is None:
@@ -194,10 +190,10 @@ def _apply_role_or_style(element: Element) -> None:
         if element.tag != "table" and not element.select_one("table,[role=table],[role=grid]"):
             _roles_to_table(element)
     else:
-        style = element.attr("style") or ""
-        if re.search(r"white-space:\s*(?:pre|break-spaces)", style):
+        style = compact(element.attr("style") or "")
+        if b"white-space:pre" in style or b"white-space:break-spaces" in style:
             _keep_line_breaks(element)
-        if element.tag == "span" and re.search(r"display:\s*block", style) and not element.closest("pre,code,a"):
+        if element.tag == "span" and b"display:block" in style and not element.closest("pre,code,a"):
             element.tag = "div"
 
 

@@ -2,9 +2,8 @@
 
 from turbohtml import Element
 
-from webreach.extract.html.tree import CHROME, paragraphs_of
+from webreach.extract.html.tree import CHROME, CONTENT, paragraphs_of
 
-_CONTENT = "main,article,[role=main]"
 _NOT_CONTENT = f"{CHROME},dialog,noscript,[role=dialog],[id*=cookie i],[id*=consent i]"
 _LANDMARKS = "nav,header,footer,#header,#footer,[role=navigation],[role^=menu]"
 _MENU_ROLES = ("navigation", "menu", "menubar")
@@ -18,10 +17,10 @@ def empty_menus(body: Element, enough_chars: int) -> None:
     if len(paragraphs_of(body, enough_chars, _NOT_CONTENT)) < enough_chars:
         return
     for box in body.select(_LANDMARKS)[:_MAX_LANDMARKS]:
-        if len(box.select("a")) < _MIN_LINKS or box.closest("body") is None or box.closest(_CONTENT):
+        if len(box.select("a")) < _MIN_LINKS or box.closest("body") is None or box.closest(CONTENT):
             continue
         is_menu = box.tag == "nav" or box.attr("role") in _MENU_ROLES
-        if not box.select_one(f"{_CONTENT},h1,pre") and (is_menu or _is_only_links(box)):
+        if not box.select_one(f"{CONTENT},h1,pre") and (is_menu or _is_only_links(box)):
             box.clear()
 
 

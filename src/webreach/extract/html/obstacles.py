@@ -27,13 +27,13 @@ _CHALLENGE_MARKUP = (
     "sucuri_cloudproxy_js",
     "/.well-known/sgcaptcha",
 )
-_CHALLENGE_TITLE = re.compile(
+_CHALLENGE_TITLE = (
     r"^(?:just a moment|one moment,? please|attention required|access denied|access to this page has been denied"
     r"|(?:security|human|bot|robot|browser) (?:check(?:point)?|verification)|pardon our interruption|client challenge"
     r"|are you (?:a )?(?:human|robot)|checking your browser|verif\w+ (?:that )?you(?: are|'re)|captcha|please wait"
     r"|making sure you're not a bot|verification required|one more step|einen moment|un instant|un momento|请稍候)"
 )
-_CHALLENGE_WORDS = re.compile(
+_CHALLENGE_WORDS = (
     r"(?:verify|verifying|confirm|prove|make sure|making sure|check) (?:that )?you(?: are|'re) (?:not )?(?:a )?"
     r"(?:human|robot|bot)|checking (?:your browser|if the site connection is secure)|verifying your browser"
     r"|unusual traffic from your|enable javascript and cookies to continue|press (?:&|and) hold|think you were a bot"
@@ -41,18 +41,18 @@ _CHALLENGE_WORDS = re.compile(
     r"|while we (?:check|verify) your (?:browser|connection)|you have been blocked"
     r"|kein roboter|n'êtes pas un robot|no eres un robot|вы не робот|人机验证|ロボットではありません"
 )
-_CAPTCHA_WIDGET = re.compile(r"g-recaptcha|h-captcha|cf-turnstile|challenge-form|captcha-form")
-_SIGN_IN = re.compile(
+_CAPTCHA_WIDGET = r"g-recaptcha|h-captcha|cf-turnstile|challenge-form|captcha-form"
+_SIGN_IN = (
     r"\b(?:log ?-?[io]n|sign ?-?(?:in|on)|authenticat\w+|anmeld\w+|einloggen|connexion|connecter|iniciar? sesión|accedi"
     r"|entrar|inloggen|войти|вход|members only|password.protected|protected:)|登录|登入|ログイン|로그인|تسجيل الدخول"
 )
-_MUST_SIGN_IN = re.compile(
+_MUST_SIGN_IN = (
     r"(?:log ?in|sign ?in)(?: or (?:sign up|register|create an account))? to (?:continue|view|see|read|access)"
     r"|(?:must|need to|have to) (?:be )?(?:log(?:ged)?|sign(?:ed)?)[ -]?in to (?:continue|view|see|read|access|do that)"
     r"|(?:login|sign-in|authentication) (?:is )?required|content is password.protected"
     r"|(?:only available to|available only to|restricted to) (?:\w+ )?(?:members|subscribers|users)|members only"
 )
-_PLACEHOLDER = re.compile(
+_PLACEHOLDER = (
     r"[^.!]*(?:(?:enable|turn on|requires?|needs?|without|activ\w+|aktivier\w+|habilit\w+|включите)[^.!]*javascript"
     r"|javascript[^.!]*(?:enabled|disabled|required|turned|not available|aktivier|有効|无法)"
     r"|please (?:wait|enable|turn it on)|reload the page)[^.!]*[.!…]*"
@@ -89,22 +89,22 @@ def find_obstacle(
 
 
 def _is_challenge(html: str, body: Element, headings: list[str], prose: str, has_scripts: bool) -> bool:
-    has_title = any(_CHALLENGE_TITLE.match(heading) for heading in headings)
-    has_words = bool(_CHALLENGE_WORDS.search(prose) or _CHALLENGE_WORDS.search(headings[0]))
+    has_title = any(re.match(_CHALLENGE_TITLE, heading) for heading in headings)
+    has_words = bool(re.search(_CHALLENGE_WORDS, prose) or re.search(_CHALLENGE_WORDS, headings[0]))
     if any(marker in html and marker.lower() not in prose for marker in _CHALLENGE_MARKUP):
         is_outage = "cf-error-details" in html and not has_title
         return not is_outage and (has_title or has_words or len(prose) < 80)
     if body.select_one("article,input[type=email],input[type=password]"):
         return False
-    has_widget = bool(_CAPTCHA_WIDGET.search(html))
+    has_widget = bool(re.search(_CAPTCHA_WIDGET, html))
     if has_title and has_words:
         return has_scripts or has_widget or len(prose) < 300 or "ray id" in prose
     return (has_widget and (has_title or has_words)) or (has_words and has_scripts and len(prose) < 120)
 
 
 def _is_login_wall(body: Element, headings: list[str], prose: str, links: int) -> bool:
-    is_named = any(_SIGN_IN.search(heading) for heading in headings[:2])
-    is_demanded = bool(_MUST_SIGN_IN.search(prose))
+    is_named = any(re.search(_SIGN_IN, heading) for heading in headings[:2])
+    is_demanded = bool(re.search(_MUST_SIGN_IN, prose))
     if password := body.select_one("input[type=password]"):
         form = password.closest("form")
         other_chars = len(prose) - sum(len(text_of(p)) for p in (form.select("p,h1,h2") if form else ()))
@@ -112,10 +112,10 @@ def _is_login_wall(body: Element, headings: list[str], prose: str, links: int) -
             return False
         return other_chars < 300 if is_named or is_demanded else other_chars < 40 and links < 8
     ways_in = [e for e in body.select("a[href],button,input[type=email]")[:80] if not e.closest("nav,header,footer")]
-    has_way_in = any(e.tag == "input" or _SIGN_IN.search(f"{e.text} {e.attr('href')}".lower()) for e in ways_in)
+    has_way_in = any(e.tag == "input" or re.search(_SIGN_IN, f"{e.text} {e.attr('href')}".lower()) for e in ways_in)
     if is_demanded:
         return has_way_in and len(prose) < (300 if is_named else 160)
-    starts_so = any(_SIGN_IN.match(heading) for heading in headings[:2])
+    starts_so = any(re.match(_SIGN_IN, heading) for heading in headings[:2])
     return starts_so and len(prose) < 200 and body.select_one("form input:is([type=email],[name*=user i])") is not None
 
 
@@ -141,4 +141,4 @@ def _is_shell(body: Element, prose: str, links: list[Element], scripts: list[Ele
 
 
 def _own_words(text: str) -> str:
-    return _PLACEHOLDER.sub("", " ".join(text.lower().split())[:400]).strip()
+    return re.sub(_PLACEHOLDER, "", " ".join(text.lower().split())[:400]).strip()

@@ -6,7 +6,7 @@ from typing import Literal
 from webreach.extract.document import Document
 from webreach.extract.html.parsing import limit_depth
 from webreach.extract.html.prepare import Prepared, prepare
-from webreach.extract.html.render import Rendered, render
+from webreach.extract.html.render import render
 from webreach.extract.html.tree import HEADINGS, child_elements, text_of
 
 _LARGE_OMISSION_CHARS = 1000
@@ -25,7 +25,7 @@ def convert_html(html: str, *, url: str | None, view: Literal["main", "full"]) -
         _select_around_recovered(page)
     elif not page.obstacle:
         notes += _select(page)
-    rendered = render_page(page)
+    rendered = render(page.body, url=page.url, base_url=page.base_url)
     if view == "main" and page.consent_walls and len(rendered.markdown) < _NEARLY_BLANK_CHARS:
         notes.append(_CONSENT_NOTE)
     elif not rendered.markdown and not page.obstacle and not page.refresh_url:
@@ -41,15 +41,6 @@ def convert_html(html: str, *, url: str | None, view: Literal["main", "full"]) -
         markdown_url=page.markdown_url,
         obstacle=page.obstacle,
     )
-
-
-def fragment_to_markdown(html: str, *, url: str | None) -> str:
-    """All of a piece of HTML, such as a feed's entry."""
-    return convert_html(html, url=url, view="full").markdown
-
-
-def render_page(page: Prepared) -> Rendered:
-    return render(page.body, url=page.url, base_url=page.base_url)
 
 
 def _restore_consent_walls(page: Prepared) -> None:

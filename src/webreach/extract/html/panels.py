@@ -22,11 +22,9 @@ from webreach.extract.html.tree import (
 CONTROLS = "[aria-controls],[data-toggle],[data-bs-toggle],[data-tab],[data-tab-target]"
 
 _TARGET_ATTRIBUTES = ("aria-controls", "data-bs-target", "data-target", "data-tab-target", "data-tab", "href")
-_PANEL_CLASS = re.compile(
-    r"(?:^|[-_])tab(?:s|bed)?[-_]{0,2}(?:pane|panel|block|body|content|item)(?:$|_[\w-]{4,6}$)|^tab$", re.IGNORECASE
-)
-_GROUP_CLASS = re.compile(r"code-?group$|^tabs$|tabset$", re.IGNORECASE)
-_BAR_NAME = re.compile(r"tab|nav|label|switch")
+_PANEL_CLASS = r"(?i)(?:^|[-_])tab(?:s|bed)?[-_]{0,2}(?:pane|panel|block|body|content|item)(?:$|_[\w-]{4,6}$)|^tab$"
+_GROUP_CLASS = r"(?i)code-?group$|^tabs$|tabset$"
+_BAR_NAME = r"tab|nav|label|switch"
 _CONTROL = "[role=tab],button,a[href^='#']"
 _LABEL_ATTRIBUTES = ("data-title", "data-label", "data-tab-title", "data-tab-name", "label", "title", "aria-label")
 _MAX_LABEL_CHARS = 120
@@ -164,7 +162,7 @@ def _find_bar(panels: list[Element]) -> list[Element]:
         for sibling in islice((node for node in box.previous_siblings if isinstance(node, Element)), 2):
             if sibling.tag in ("p", "pre", "table"):
                 continue
-            is_named = _BAR_NAME.search(names_of(sibling))
+            is_named = re.search(_BAR_NAME, names_of(sibling))
             if (is_named or sibling.select_one(_CONTROL)) and (tabs := _tabs_in(sibling, len(panels))):
                 is_bar = is_named or _is_control(tabs[0])
                 if is_bar and len(text_of(sibling)) <= sum(len(text_of(tab)) + 1 for tab in tabs) + 20:

@@ -27,8 +27,10 @@ _ADVICE = 'Read its source with view="raw", or try a smaller page.'
 def parse(html: str) -> Document:
     document = _parse_in_steps(html)
     # Browsers that run scripts skip a noscript unparsed, so an unclosed iframe in one goes unnoticed by its author.
-    if any("</noscript>" in frame.text for frame in document.iter_elements("iframe") if frame.closest("noscript")):
-        return _parse_in_steps(re.sub(r"(<noscript[^<>]*>\s*<)iframe", r"\1img", html))
+    if any(
+        "</noscript>" in frame.text.lower() for frame in document.iter_elements("iframe") if frame.closest("noscript")
+    ):
+        return _parse_in_steps(re.sub(r"(?i)(<noscript[^<>]*>\s*<)iframe", r"\1img", html))
     return document
 
 
@@ -47,9 +49,9 @@ def _parse_in_steps(html: str) -> Document:
 def _parse_checked(html: str, tags_read: int, tags: int) -> Document:
     document = turbohtml.parse(html, positions=False, allow_declarative_shadow_roots=False)
     if tags_read > _ALWAYS_CHEAP_TAGS:
-        if count_elements(document) > MAX_ELEMENTS:
+        if (elements := count_elements(document)) > MAX_ELEMENTS:
             raise _too_many_elements()
-        if len(document.select(_DEEP)) * tags > _MAX_STACK_WORK:
+        if elements * tags > _MAX_STACK_WORK and len(document.select(_DEEP)) * tags > _MAX_STACK_WORK:
             raise PageTooComplex(f"The page nests its elements far more deeply than a browser shows. {_ADVICE}")
     return document
 

@@ -1,20 +1,21 @@
 """Parse a page, read what it says about itself, and leave in its tree what a reader could see."""
 
 from collections import defaultdict
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from turbohtml import Comment, Document, Element, Text
 
 from webreach.extract.document import Obstacle
 from webreach.extract.html import consent, deferred, metadata, panels, visibility
 from webreach.extract.html.characters import one_line
+from webreach.extract.html.declarations import paints
 from webreach.extract.html.formulas import normalize_formulas
 from webreach.extract.html.idioms import join_footnote_labels
 from webreach.extract.html.links import absolute
 from webreach.extract.html.menus import empty_menus
 from webreach.extract.html.parsing import limit_depth, parse
-from webreach.extract.html.styles import applies_on_desktop, paints
-from webreach.extract.html.tree import ClassIndex, is_small, prose_of, replace, text_of
+from webreach.extract.html.styles import applies_on_desktop
+from webreach.extract.html.tree import ClassIndex, is_small, parent_of, prose_of, replace, text_of
 
 _NEVER_TEXT = (
     "script", "style", "template", "svg", "iframe", "frame", "select", "datalist", "textarea", "object", "embed",
@@ -29,8 +30,7 @@ SetAside = list[tuple[Comment, Element]]
 """Elements taken out of the tree, each with the mark that holds its place."""
 
 
-@dataclass(frozen=True, slots=True)
-class Prepared:
+class Prepared(NamedTuple):
     body: Element
     """What is visible, at most `parsing.MAX_DEPTH` deep. Each formula is one `math` element that holds TeX."""
     url: str | None
@@ -41,7 +41,6 @@ class Prepared:
     description: str | None
     author: str | None
     published: str | None
-    json_ld: metadata.JsonLd
     refresh_url: str | None
     markdown_url: str | None
     obstacle: Obstacle | None
@@ -50,7 +49,7 @@ class Prepared:
     consent_walls: SetAside
 
 
-def prepare(html: str, url: str | None, *, keeps_menus: bool = True) -> Prepared:
+def prepare(html: str, url: str | None, *, keeps_menus: bool) -> Prepared:
     document = parse(html)
     body = document.select_one("body") or _body_for_frames(document)
     tagged = _by_tag(document)
@@ -59,8 +58,11 @@ def prepare(html: str, url: str | None, *, keeps_menus: bool = True) -> Prepared
     refresh_url = _refresh_url(document, tagged["meta"], base_url)
     declared_title = next((title.text for title in tagged["title"] if not title.closest("svg")), "")
     meta = metadata.read_meta(tagged["meta"])
-    json_ld = metadata.read_json_ld([s for s in tagged["script"] if "ld+json" in (s.attr("type") or "").lower()])
+    json_ld = metadata.read_json_ld([s for s in tagged["script"] if "ld+json" in _type_of(s)])
 
+    for element in body.select("[role]"):
+        if not (role := element.attr("role") or "").islower():
+            element.attrs["role"] = role.lower()  # browsers ignore its case, and selectors do not
     if not keeps_menus:
         empty_menus(body, _THIN_PROSE_CHARS)
     classes, asks_for_scripts, consent_walls = _keep_visible(body, tagged)
@@ -75,11 +77,11 @@ def prepare(html: str, url: str | None, *, keeps_menus: bool = True) -> Prepared
     if is_thin and not is_recovered and not refresh_url:
         from webreach.extract.html.obstacles import find_obstacle  # few pages need it
 
-        scripts = [script for script in tagged["script"] if "json" not in (script.attr("type") or "")]
+        scripts = [script for script in tagged["script"] if "json" not in _type_of(script)]
         obstacle = find_obstacle(
             html, body, one_line(declared_title), prose, scripts=scripts, asks_for_scripts=asks_for_scripts
         )
-    marked = body.select("[rel~=author],[itemprop~=author],[itemprop=datePublished]")
+    marked = body.select("[rel~=author i],[itemprop~=author],[itemprop=datePublished]")
     dated = [element for element in marked if element.attr("itemprop") == "datePublished"]
     authors = [element for element in marked if element.attr("itemprop") != "datePublished"]
     return Prepared(
@@ -91,7 +93,6 @@ def prepare(html: str, url: str | None, *, keeps_menus: bool = True) -> Prepared
         description=one_line(meta.get("description") or meta.get("og:description") or "") or None,
         author=metadata.find_author(meta, json_ld, authors, classes),
         published=metadata.find_published(meta, json_ld, dated + tagged["time"], classes, url),
-        json_ld=json_ld,
         refresh_url=refresh_url,
         markdown_url=_markdown_url(tagged["link"], base_url),
         obstacle=obstacle,
@@ -105,6 +106,10 @@ def _by_tag(root: Document | Element) -> defaultdict[str, list[Element]]:
     for element in root.iter_elements(_GATHERED):
         tagged[element.tag].append(element)
     return tagged
+
+
+def _type_of(element: Element) -> str:
+    return (element.attr("type") or "").lower()
 
 
 def _body_for_frames(document: Document) -> Element:
@@ -123,7 +128,7 @@ def _keep_visible(body: Element, tagged: defaultdict[str, list[Element]]) -> tup
     for control in tagged["select"]:
         control.clear()  # now, as a list of countries has more elements than most articles
     classes = ClassIndex(body)
-    tex_scripts = [script for script in tagged["script"] if (script.attr("type") or "").startswith("math/")]
+    tex_scripts = [script for script in tagged["script"] if _type_of(script).startswith("math/")]
     normalize_formulas(
         tex_scripts + tagged["mjx-container"] + tagged["math"] + tagged["mml:math"] + tagged["m:math"], classes
     )
@@ -152,19 +157,18 @@ def _keep_visible(body: Element, tagged: defaultdict[str, list[Element]]) -> tup
 
 
 def _own_css(tagged: defaultdict[str, list[Element]]) -> str:
-    sheets = [
-        style.text
-        for style in tagged["style"]
-        if (not (media := style.attr("media")) or applies_on_desktop(media))
-        and not (isinstance(parent := style.parent, Element) and parent.tag == "noscript")
-        and isinstance(parent, Element)  # in a shadow tree, it styles that tree alone
-    ]
+    sheets = []
+    for style in tagged["style"]:
+        parent, media = parent_of(style), style.attr("media")
+        # At the top of a template it has no parent element, and styles that shadow tree alone.
+        if parent is not None and parent.tag != "noscript" and (not media or applies_on_desktop(media)):
+            sheets.append(style.text)
     return "\n".join(sheets)
 
 
 def _is_unpainted(css: str, tagged: defaultdict[str, list[Element]]) -> bool:
     """Whether no style sheet, of its own or from a script, can set a background other than white."""
-    if any("stylesheet" in (link.attr("rel") or "") for link in tagged["link"]):
+    if any("stylesheet" in (link.attr("rel") or "").lower() for link in tagged["link"]):
         return False
     return not any(script.attr("src") for script in tagged["script"]) and not paints(css)
 
@@ -205,7 +209,7 @@ def _refresh_url(document: Document, metas: list[Element], base_url: str | None)
 
 def _markdown_url(links: list[Element], base_url: str | None) -> str | None:
     for link in links:
-        is_markdown = (link.attr("type") or "").lower().startswith(("text/markdown", "text/x-markdown"))
+        is_markdown = _type_of(link).startswith(("text/markdown", "text/x-markdown"))
         if is_markdown and "alternate" in (link.attr("rel") or "").lower().split() and (href := link.attr("href")):
             return absolute(href, base_url)
     return None

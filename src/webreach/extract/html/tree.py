@@ -21,6 +21,7 @@ BLOCK_TAGS = frozenset({
 _CHROME_TAGS = ("nav", "header", "footer", "aside")
 _CHROME_ROLES = ("navigation", "banner", "contentinfo")
 CHROME = ",".join([*_CHROME_TAGS, *(f"[role={role}]" for role in _CHROME_ROLES)])
+CONTENT = "main,article,[role=main]"
 _NOT_PROSE = frozenset((*_CHROME_TAGS, "button", "label"))
 _LABEL_CHARS = 50
 _MAX_PARAGRAPHS = 200
@@ -40,7 +41,7 @@ class ClassIndex:
                 others[value].append(element)
             else:
                 first[value] = element
-        self._names = dict.fromkeys(chain.from_iterable(map(str.split, self._first)))
+        self._names = dict.fromkeys(" ".join(first).split())
         self._listed = "\n".join(["", *self._names, ""])
         self._lowered = self._listed.encode("ascii", "replace").lower()  # of the same length
         self._attributes_by_name: dict[str, list[str]] = {}
@@ -67,14 +68,14 @@ class ClassIndex:
                     self._attributes_by_name.setdefault(each, []).append(value)
         return self._attributes_by_name[name]
 
-    def containing(self, part: str, pattern: re.Pattern[str]) -> list[Element]:
+    def containing(self, part: str, pattern: str) -> list[Element]:
         """Elements with a class that matches `pattern`, which is only tried on names with `part` in any case."""
         names, sought, found = self._listed, part.encode(), []
         at = self._lowered.find(sought)
         while at >= 0:
             end = names.index("\n", at)
             name = names[names.rindex("\n", 0, at) + 1 : end]
-            if pattern.search(name):
+            if re.search(pattern, name):
                 found.append(name)
             at = self._lowered.find(sought, end)
         return self.named(found)

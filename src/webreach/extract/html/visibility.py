@@ -7,7 +7,8 @@ from itertools import takewhile
 
 from turbohtml import Comment, Element, Node, Text
 
-from webreach.extract.html.styles import Means, StyleSheet, hiding_means, is_white_on_white
+from webreach.extract.html.declarations import Means, compact, hiding_means, is_white_on_white
+from webreach.extract.html.styles import StyleSheet
 from webreach.extract.html.tree import (
     HEADINGS,
     ClassIndex,
@@ -23,21 +24,19 @@ from webreach.extract.html.tree import (
 
 # The usual frameworks define these in style sheets that are linked, and so not read.
 _HIDDEN_CLASSES = ("hidden", "d-none", "is-hidden", "hide", "u-hidden", "ng-hide", "display-none")
-_SHOWN_WHEN_WIDE = re.compile(
-    r"\b(?:sm|md|lg|xl|tablet|desktop|print)[:-]!?(?:block|flex|grid|inline|table|contents|show|visible)"
-)
+_SHOWN_WHEN_WIDE = r"\b(?:sm|md|lg|xl|tablet|desktop|print)[:-]!?(?:block|flex|grid|inline|table|contents|show|visible)"
 _SCREEN_READER_CLASSES = (
     "sr-only", "visually-hidden", "visuallyhidden", "screen-reader-text", "screen-reader-only", "show-for-sr",
     "element-invisible", "u-visually-hidden", "is-sr-only",
 )  # fmt: skip
-_PANEL = re.compile(
+_PANEL = (
     r"(?<![a-z])tab(?:s|bed|pane|panel|content|item)?(?![a-z])|tabpanel|tabbed|accordion|collaps|expand|toggle|faq"
     r"|answer|spoiler|disclos|(?:read|show|see|view)[-_]?more|more[-_]?(?:text|content)|full[-_]?(?:text|desc)"
     r"|truncat|(?<![a-z])(?:less|more)(?![a-z])|code-?group|switcher|panel|(?<![a-z])pane(?![a-z])"
 )
-_POPUP = re.compile(r"modal|popup|popover|dialog|tooltip|menu|(?<![a-z])nav|overlay|drawer|error|success|search|cart")
+_POPUP = r"modal|popup|popover|dialog|tooltip|menu|(?<![a-z])nav|overlay|drawer|error|success|search|cart"
 _POPUP_ROLES = ("dialog", "alertdialog", "menu", "listbox", "tooltip", "alert", "status", "navigation")
-_ANIMATED = re.compile(r"(?<!text-)transform: ?(?!scale\(0\)|none)|transition|anim|will-change|fade|reveal|blur\(")
+_ANIMATED = r"(?<!text-)transform:(?!scale\(0\)|none)|transition|anim|will-change|fade|reveal|blur\("
 _ANIMATION_ATTRIBUTES = ("data-w-id", "data-aos", "data-anim", "data-framer", "data-sal")
 _SHORT_LABEL_CHARS = 30
 _MAX_SHOWN_PARTS = 200
@@ -80,9 +79,10 @@ def drop_hidden(body: Element, hidden: dict[Element, tuple[Means, str]], panels:
 
 def _lift_shown_parts(box: Element, hidden: Container[Node]) -> None:
     """Unlike `display`, `visibility` can be set again further in."""
-    for part in box.select("[style*='visibility:visible'],[style*='visibility: visible']")[:_MAX_SHOWN_PARTS]:
+    for part in box.select("[style*=visibility i][style*=visible i]")[:_MAX_SHOWN_PARTS]:
         between = takewhile(box.__ne__, lineage(part, 20))
-        if box in part.ancestors and not any(each in hidden for each in between):
+        is_shown = b"visibility:visible" in compact(part.attr("style") or "")
+        if is_shown and box in part.ancestors and not any(each in hidden for each in between):
             box.insert_before(part)
 
 
@@ -108,7 +108,7 @@ def find_hidden(
     """
     hidden: dict[Element, tuple[Means, str]] = {}
     for element in classes.named(_HIDDEN_CLASSES):
-        if not _SHOWN_WHEN_WIDE.search(element.attr("class") or ""):
+        if not re.search(_SHOWN_WHEN_WIDE, element.attr("class") or ""):
             hidden[element] = "display", ""
     for element in classes.named(_SCREEN_READER_CLASSES):
         if "not-sr-only" not in (element.attr("class") or ""):
@@ -135,7 +135,7 @@ def _is_closed(element: Element) -> bool:
 
 
 def _opens_later(element: Element, means: Means, style: str, hidden_alike: int) -> bool:
-    if element.attr("hidden") == "until-found":
+    if element.matches("[hidden=until-found i]"):
         return True
     if means in ("font-size", "color"):
         # Both are inherited, and a container often sets them for its children to set again.
@@ -144,19 +144,23 @@ def _opens_later(element: Element, means: Means, style: str, hidden_alike: int) 
         return element.select_one(resets) is not None
     if means in ("clip", "position"):
         return element.matches("thead,thead>tr") or _names_an_icon_in_a_cell(element)
-    names = names_of(element)
-    if _is_popup(element) or element.tag in ("button", "a") or _POPUP.search(names):
+    names, style = names_of(element), compact(style).decode()
+    if _is_popup(element) or element.tag in ("button", "a") or re.search(_POPUP, names):
         return False
     if means in ("opacity", "visibility") and _makes_an_entrance(element, means, f"{style} {names}"):
         return True
-    if _PANEL.search(names) or element.attr("aria-labelledby") or element.attr("data-state") in ("closed", "inactive"):
+    if (
+        re.search(_PANEL, names)
+        or element.attr("aria-labelledby")
+        or element.attr("data-state") in ("closed", "inactive")
+    ):
         return True
     if "max-height" in style and "transition" in style:
         return True
     parent = element.closest("table") if element.tag == "tr" else parent_of(element)
     if parent is None or element.tag == "span":
         return False
-    if _PANEL.search(names_of(parent)) or _PANEL.search(_data_of(element)):
+    if re.search(_PANEL, names_of(parent)) or re.search(_PANEL, _data_of(element)):
         return True
     before = element_before(element)
     if before is None or element.closest("nav,header,footer"):
@@ -190,7 +194,7 @@ def _names_an_icon_in_a_cell(element: Element) -> bool:
 
 
 def _makes_an_entrance(element: Element, means: Means, hints: str) -> bool:
-    if _ANIMATED.search(hints):
+    if re.search(_ANIMATED, hints):
         return True
     if any(name.startswith(_ANIMATION_ATTRIBUTES) for name in element.attrs):
         return True
@@ -209,7 +213,7 @@ def _is_a_toggle(control: Element) -> bool:
 
 def _is_for_a_checkbox(label: Element) -> bool:
     box = element_before(label)
-    return box is not None and box.attr("type") in ("checkbox", "radio") and box.attr("id") == label.attr("for")
+    return box is not None and box.matches("[type=checkbox],[type=radio]") and box.attr("id") == label.attr("for")
 
 
 class _Page:

@@ -1,14 +1,13 @@
 """Remove the blocks that were not chosen from the page."""
 
 import numpy as np
-from turbohtml import Element
 
 from webreach.extract.selection.features import Features
 from webreach.extract.selection.layout import Layout
 from webreach.extract.selection.tree import Bools
 
-_FURNITURE_TAGS = frozenset({"nav", "footer", "form", "button"})
-_EDGE_TAGS = _FURNITURE_TAGS | {"header", "aside", "a"}
+_FURNITURE = "nav,footer,form,button"
+_FRAME = f"{_FURNITURE},header,aside,a[href]"
 
 
 def prune(layout: Layout, features: Features, kept: Bools) -> None:
@@ -28,7 +27,8 @@ def prune(layout: Layout, features: Features, kept: Bools) -> None:
         is_among_kept = (follows and precedes) or ((follows or precedes) and shares[part] > 0.5)
         # At the edge of a page that had a frame, a linked picture is a logo or a banner.
         is_at_edge = part == len(starts) - 1 and shares[part] < 1 and not (follows and precedes)
-        unwanted = _EDGE_TAGS if is_at_edge else _FURNITURE_TAGS
         for node in nodes:
-            if not is_among_kept or (type(node) is Element and node.tag in unwanted):
+            if not is_among_kept or node.matches(_FRAME if is_at_edge else _FURNITURE):
                 node.extract()
+            else:
+                node.remove(_FRAME if is_at_edge else "nav")  # deeper in, a button may only enlarge its picture

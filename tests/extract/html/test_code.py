@@ -124,6 +124,10 @@ def test_a_number_that_starts_a_line_of_code_is_not_a_gutter(token):
     assert markdown(html) == "```\nx = [\n1,\n2\n]\n```"
 
 
+def test_output_that_only_counts_is_not_a_gutter():
+    assert markdown("<pre><span>1</span>\n<span>2</span>\n<span>3</span></pre>") == "```\n1\n2\n3\n```"
+
+
 def test_tokens_named_like_page_furniture_stay():
     html = (
         "<pre>"

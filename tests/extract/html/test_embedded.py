@@ -1,6 +1,9 @@
 import json
+import re
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.extract.html.markup import PROSE, document
 
@@ -39,6 +42,8 @@ PAYLOADS = {
     "json-ld graph": json_ld({"@graph": [{"@type": "WebSite"}, {"headline": "Ferries", "articleBody": HTML}]}),
     "json-ld with raw line breaks": '<script type="application/ld+json">//<![CDATA[\n'
     f'[{{"headline": "Ferries", "articleBody": "{PROSE}\n{SECOND}"}}]//]]></script>',
+    "json-ld with several values": json_ld({"headline": {"@value": "Ferries"}, "articleBody": [PROSE, SECOND]}),
+    "a list of posts": script([{"title": "Ferries", "body": HTML}]),
     "next pages": script(post(HTML), 'id="__NEXT_DATA__" type="application/json"'),
     "next app": flight(
         "1:I[5,[]]\n2:"
@@ -126,3 +131,40 @@ def test_hidden_text_inside_a_payload_is_dropped_too():
 )
 def test_labels_and_settings_are_not_content(payload):
     assert document(SHELL + payload).obstacle == "script_shell"
+
+
+def test_a_price_is_not_taken_for_one_of_reacts_references():
+    tree = post([{"type": "paragraph", "children": [{"text": f"{PROSE} {SECOND} "}, {"text": "$5"}]}])
+    assert document(SHELL + script(tree)).markdown.endswith("lead. $5")
+    row = json.dumps(react("p", [f"{PROSE} {SECOND} ", "$L2", "$$5", " for ", 2]))
+    assert document(SHELL + flight(f"1:{row}\n")).markdown.endswith("lead. $5 for 2")
+
+
+def test_a_row_that_claims_an_absurd_length_is_passed_over():
+    assert document(SHELL + flight(f"1:T{'f' * 20},a")).obstacle == "script_shell"
+
+
+def test_many_references_to_one_string_do_not_multiply_it():
+    state = [f"{PROSE} " * 100, *({"title": f"Part {n}", "body": 0} for n in range(300))]
+    assert len(document(SHELL + script(state)).markdown) < 5 * len(dumps(state))
+
+
+KEYS = st.sampled_from(
+    [
+        *("@type", "@id", "@graph", "@value", "author", "name", "headline", "articleBody", "datePublished", "offers"),
+        *("price", "recipeIngredient", "step", "title", "body", "children", "type", "level", "attrs", "text", "url"),
+    ]
+)
+VALUES = st.recursive(
+    st.sampled_from([None, True, 0, 1.5, "", "$", "p", "paragraph", "Recipe", "2024-13-45", f"{PROSE}\0\ud800" * 2]),
+    lambda inner: st.lists(inner, max_size=3) | st.dictionaries(KEYS, inner, max_size=4),
+    max_leaves=8,
+)
+
+
+@given(VALUES)
+@settings(max_examples=100)
+def test_data_of_any_shape_gives_clean_text(value):
+    described = {"@type": "Recipe", "headline": value, "author": value, "articleBody": value, "offers": value}
+    page = document(json_ld([value, described]) + script(post([{"type": "paragraph", "text": PROSE}, value])))
+    assert not re.search(r"[\0\ud800{]|None", f"{page.markdown}{page.title or ''}{page.author or ''}")

@@ -79,3 +79,11 @@ def test_tex_that_awaits_its_typesetter_is_not_escaped():
 def test_a_formula_cannot_carry_html_or_a_link():
     text = markdown('<math alttext="<img src=x>[a](b)"></math> $\\alpha &lt;b&gt; [a](b)$')
     assert [element.tag for element in read_back(text).select("*")] == ["p"]
+
+
+def test_text_beside_elements_in_mathml_is_kept():
+    assert markdown("<math><msqrt>2<mi>x</mi></msqrt></math>") == r"$\sqrt{2x}$"
+
+
+def test_the_source_on_a_box_is_not_repeated_for_each_of_many_formulas_in_it():
+    assert markdown('<p data-tex="x^{2}">' + "<math><mi>y</mi></math> " * 9) == " ".join(["$y$"] * 9)

@@ -81,3 +81,13 @@ def test_a_large_omission_points_to_the_full_view_and_a_menu_does_not():
 
 def test_a_blank_page_says_so():
     assert "no text" in document("<p hidden>Decoy</p>", "main").notes[0]
+
+
+def test_an_authors_name_loses_its_markup():
+    data = '{"author": {"name": ["<a href=/ash>Ash Elm</a>"]}}'
+    assert document(f'<script type="application/ld+json">{data}</script>').author == "Ash Elm"
+
+
+@pytest.mark.parametrize(("text", "day"), [("1er juin 2024", "2024-06-01"), ("14 juillet 2024", "2024-07-14")])
+def test_french_june_and_july_are_told_apart(text, day):
+    assert document(f"<time>{text}</time>").published == day

@@ -76,6 +76,39 @@ def test_a_table_of_long_programs_keeps_them_as_code_blocks_under_their_headers(
     assert markdown(html) == f"Before:\n\n```\n{code}\n```\n\nAfter:\n\n```\ngo()\n```"
 
 
+LONG_CODE = "<pre>" + "step()\n" * 9 + "</pre>"
+AWKWARD = {
+    "a header over empty cells": f"<table><tr><th>ash<th>elm<tr><td><td>{LONG_CODE}</table>",
+    "a header over a short row": f"<table><tr><th>ash<th>elm<tr><td>{LONG_CODE}</table>",
+    "struck headers": f"<del><table><tr><th>ash<th>elm<tr><td>a<td>{LONG_CODE}</table></del>",
+    "a cell that is a heading": '<table><tr><th>A<th>B<tr><td role="heading">ash<td>elm<td>c</table>',
+    "a cell too deep to stay one": "<div>" * 75 + "<table><tr><th>A<th>B<tr><td>elm<td>ash" + "<span>" * 30,
+    "a title over nothing": "<table><tr><th colspan=2># ash elm<tr><td><td><tr><td><td></table>",
+}
+
+
+@pytest.mark.parametrize("html", AWKWARD.values(), ids=AWKWARD)
+def test_an_awkward_table_loses_no_word(html):
+    result = read_back(markdown(html))
+    assert "ash" in result.text and "elm" in result.text
+    assert not result.select("h1") and "~" not in result.text
+
+
+def test_only_the_first_head_moves_to_the_top():
+    html = "<table><thead><tr><th>A<th>B<tbody><tr><td>1<td>2<thead><tr><th>C<th>D<tbody><tr><td>3<td>4</table>"
+    assert grid(html) == [["A", "B"], ["1", "2"], ["C", "D"], ["3", "4"]]
+
+
+def test_a_long_header_over_two_rows_stands_once():
+    html = f"<table><tr><th rowspan=2>{PROSE}<th colspan=2>A<tr><th>B<th>C<tr><td>1<td>2<td>3</table>"
+    assert grid(html)[0] == [PROSE, "A / B", "A / C"]
+
+
+def test_the_cells_of_an_inner_table_form_no_markup_together():
+    inner = "<table><tr><td>_<td>b_<td>&amp;copy<td>c</table>"
+    assert grid(f"<table><tr><th>A<th>B<tr><td>1<td>{inner}</table>")[1][1] == "_ ; b_ ; &copy ; c"
+
+
 @pytest.mark.parametrize(
     "tick",
     [

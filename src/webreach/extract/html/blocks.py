@@ -1,36 +1,28 @@
 """Lay finished blocks out as Markdown, inside whatever lists and quotations are open."""
 
-from dataclasses import dataclass
-
 from webreach.errors import PageTooComplex
 
 MAX_OUTPUT_CHARS = 30_000_000
 _MAX_NESTING = 12  # deeper lists and quotations are written at this level, since each level lengthens every line
 
 
-def require_bounded(chars: int) -> None:
-    if chars > MAX_OUTPUT_CHARS:
-        raise PageTooComplex(
-            f'The page would become more than {MAX_OUTPUT_CHARS:,} characters of Markdown. Read it with view="raw".'
-        )
+def too_long() -> PageTooComplex:
+    return PageTooComplex(
+        f'The page would become more than {MAX_OUTPUT_CHARS:,} characters of Markdown. Read it with view="raw".'
+    )
 
 
-@dataclass(slots=True)
 class ListState:
-    number: int | None
-    """Of the next item; None in a list with bullets."""
-    step: int = 1
-    holds_sections: bool = False
-    """Its items have headings: the list is layout, and bullets would only indent whole sections."""
-    indent: str = ""
-    """Of the last item written; empty until there is one."""
-
-
-@dataclass(slots=True)
-class _Container:
-    marker: str
-    indent: str
-    owner: ListState | None
+    def __init__(self, number: int | None = None, step: int = 1, *, is_layout: bool = False) -> None:
+        self.number = number
+        """Of the next item; None in a list with bullets."""
+        self.step = step
+        self.is_layout = is_layout
+        """Its items have headings, so bullets would only indent whole sections."""
+        self.indent = ""
+        """Of the last item written."""
+        self.end = -1
+        """Where in the Markdown that item ends."""
 
 
 class Blocks:
@@ -40,23 +32,33 @@ class Blocks:
         """They will name the next block."""
         self._chunks: list[str] = []
         self._size = 0
-        self._containers: list[_Container] = []
-        self._started = 0  # how many of the containers have had their marker written
-        self._ignored = 0
         self._wants_rule = False
+        # Of each open quotation or list item: its marker, the whole indent inside it, and the list that it belongs to.
+        self._containers: list[tuple[str, str, ListState | None]] = []
+        self._started = 0  # how many of them have had their marker written
+        self._too_deep = 0
 
-    def enter(self, marker: str, indent: str, owner: ListState | None = None) -> None:
-        if len(self._containers) < _MAX_NESTING:
-            self._containers.append(_Container(marker, indent, owner))
+    def enter(self, marker: str, owner: ListState | None = None) -> None:
+        """Open an item of the list `owner`; or a quotation or plain indent, whose marker starts each of its lines."""
+        containers = self._containers
+        if len(containers) < _MAX_NESTING:
+            outer = containers[-1][1] if containers else ""
+            containers.append((marker, outer + (" " * len(marker) if owner else marker), owner))
         else:
-            self._ignored += 1
+            self._too_deep += 1
 
     def leave(self) -> None:
-        if self._ignored:
-            self._ignored -= 1
-        else:
-            self._containers.pop()
-            self._started = min(self._started, len(self._containers))
+        if self._too_deep:
+            self._too_deep -= 1
+            return
+        marker, _, owner = self._containers.pop()
+        if self._started > len(self._containers):
+            self._started -= 1
+            if owner:
+                owner.indent, owner.end = " " * len(marker), self._size
+
+    def ends_with(self, state: ListState) -> bool:
+        return state.end == self._size
 
     def rule(self) -> None:
         """A thematic break, written only where it parts two blocks and no heading does so."""
@@ -66,9 +68,10 @@ class Blocks:
         separator = "\n\n"
         if self._containers:
             separator, block = self._inside_containers(block)
-        if self._wants_rule and block[0] != "#":
-            separator = "\n\n---\n\n"
-        self._wants_rule = False
+        if self._wants_rule:
+            self._wants_rule = False
+            if block[0] != "#":
+                separator = "\n\n---\n\n"
         if self._chunks:
             self._chunks.append(separator)
             self._size += len(separator)
@@ -78,31 +81,32 @@ class Blocks:
             self.waiting_ids.clear()
         self._chunks.append(block)
         self._size += len(block)
-        require_bounded(self._size)
+        if self._size > MAX_OUTPUT_CHARS:
+            raise too_long()
 
     def _inside_containers(self, block: str) -> tuple[str, str]:
-        started, new = self._containers[: self._started], self._containers[self._started :]
-        shared = "".join([container.indent for container in started])
-        separator = f"\n{shared.rstrip()}\n"
-        first = rest = shared
-        if new:
-            item = next((container for container in new if not container.marker.isspace()), new[0])
-            # Only a bullet or the number 1 can start a list on the line after a paragraph.
-            is_sublist = item is not new[0] or (bool(started) and started[-1].owner is not None)
-            if item.owner and (item.owner.indent or (is_sublist and item.marker in ("- ", "1. "))):
-                separator = "\n"
-            for container in new:
-                first += container.marker
-                rest += container.indent
-                if container.owner:
-                    container.owner.indent = container.indent
-            self._started = len(self._containers)
+        containers, started = self._containers, self._started
+        _, start, outer_list = containers[started - 1] if started else ("", "", None)
+        separator = f"\n{start.rstrip()}\n"
+        is_sublist, is_outermost = outer_list is not None, True
+        for marker, _, owner in containers[started:]:
+            start += marker
+            if marker.isspace():
+                is_sublist = True
+            elif is_outermost:
+                is_outermost = False
+                # Only a bullet or the number 1 can start a list on the line after a paragraph.
+                if owner and (self.ends_with(owner) or (is_sublist and marker in ("- ", "1. "))):
+                    separator = "\n"
+        self._started = len(containers)
         if "\n" in block:
-            require_bounded(self._size + block.count("\n") * len(rest))
+            indent = containers[-1][1]
+            if self._size + block.count("\n") * len(indent) > MAX_OUTPUT_CHARS:
+                raise too_long()
             head, *lines = block.split("\n")
-            blank = rest.rstrip()
-            block = "\n".join([head, *(rest + line if line else blank for line in lines)])
-        return separator, first + block
+            blank = indent.rstrip()
+            block = "\n".join([head, *(indent + line if line else blank for line in lines)])
+        return separator, start + block
 
     def text(self) -> str:
         return "".join(self._chunks)

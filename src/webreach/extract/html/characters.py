@@ -2,26 +2,41 @@
 
 import re
 
+CONTROLS = "".join(map(chr, [*range(0x09), *range(0x0E, 0x1C), 0x7F]))
+"""The ASCII control characters that are not white space."""
+
 _MAX_SPLIT_CHARS = 100_000  # a list of words takes twenty times the room of their text
+_CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f]")
 _DROPPED = (
-    "\x01-\x08\x0b-\x1f\x7f-\x9f\xad\u034f\u115f\u1160\u180e\u200b\u202a-\u202e\u2060-\u206f\u3164\ud800-\udfff"
-    "\ufeff\uffa0\ufff9-\ufffb\U000e0000-\U000e00ff"
+    "\x80-\x9f\xad\u034f\u115f\u1160\u180e\u200b\u202a-\u202e\u2060-\u206f\u3164\ud800-\udfff\ufeff\uffa0\ufff9-\ufffb"
+    "\U000e0000-\U000e00ff"
 )
 _SHAPING = "\u200c-\u200f\ufe00-\ufe0f\U000e0100-\U000e01ef"
 _SUSPECT = re.compile(f"[{_DROPPED}{_SHAPING}]")
+# Three flags are spelled with tag characters.
 _FLAGS = "|".join("".join(chr(0xE0000 + ord(c)) for c in f"{region}\x7f") for region in ("gbeng", "gbsct", "gbwls"))
-# Three flags are spelled with tag characters. A long run of shaping characters shapes nothing, but can carry a message.
 # In Thai, Lao, Myanmar and Khmer, a zero-width space is what parts words.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff"
 _WORD_BREAK = f"(?<=[{_UNSPACED}])\u200b(?!\u200b)|(?<!\u200b)\u200b(?=[{_UNSPACED}])"
-_INVISIBLE = re.compile(f"(\U0001f3f4(?:{_FLAGS})|{_WORD_BREAK})|[{_DROPPED}]")
-_SHAPING_RUN = re.compile(f"[{_SHAPING}]{{4,}}")
 
 
 def visible(text: str) -> str:
-    if not _SUSPECT.search(text):
+    return _visible_beyond_ascii(_CONTROL.sub("", text))
+
+
+def one_line(text: str) -> str:
+    """Visible text with single spaces."""
+    text = tidy(text)
+    return text if text.isprintable() else tidy(_CONTROL.sub("", text))
+
+
+def tidy(text: str) -> str:
+    """As `one_line`, but `CONTROLS` stay."""
+    text = squeeze(text)
+    if text.isascii():
         return text
-    return _SHAPING_RUN.sub("", _INVISIBLE.sub(lambda found: found[1] or "", text))
+    cleaned = _visible_beyond_ascii(text)
+    return text if cleaned is text else squeeze(cleaned)
 
 
 def squeeze(text: str) -> str:
@@ -32,12 +47,8 @@ def squeeze(text: str) -> str:
     return re.sub("  +", " ", "".join(re.sub(r"\s+", " ", piece) for piece in pieces)).strip()
 
 
-def one_line(text: str) -> str:
-    """Visible text with single spaces."""
-    text = text.strip()
-    if "  " in text or not text.replace("\0", "").isprintable():  # of all white space, only the space is printable
-        text = squeeze(text)
-    elif text.isascii():
+def _visible_beyond_ascii(text: str) -> str:
+    if text.isascii() or not _SUSPECT.search(text):
         return text
-    cleaned = visible(text)
-    return text if cleaned is text else squeeze(cleaned)
+    text = re.sub(f"(\U0001f3f4(?:{_FLAGS})|{_WORD_BREAK})|[{_DROPPED}]", r"\1", text)
+    return re.sub(f"[{_SHAPING}]{{4,}}", "", text)  # so long a run shapes nothing, but can carry a message

@@ -28,28 +28,31 @@ _WIDGETS = {
     "enlighter-default": ".enlighter-raw",
     "react-code-file-contents": ".react-code-lines",
 }
+_OLD_BLOCKS = ("xmp", "listing", "plaintext")
 _BARE_BLOCKS = (
     "fragment", "w3-code", "codeblock", "code-block", "code", "highlight", "hljs", "sourceCode", "cm-content",
     "font-mono",
 )  # fmt: skip
-_GUTTER = re.compile(
+_GUTTER = (
     r"line-?_?n(?:o|um|br)|gutter|blob-num|ln-n|-nums\b|(?<![\w-])(?:lnt?|gl|lnr|number-?line)(?![\w-])"
     r"|select-none|user-select: ?none|unselectable|code-?number"
 )
-_LINE = re.compile(r"(?:^|[\s_-])(?:code)?line(?:$|\s|_\w{4,6}\b)")
-_NUMBERS = re.compile(r"[\d\s.:|]*")
-_LINE_NUMBER = re.compile(r" *\d{1,7} *")
-_NUMBER_TOKEN = re.compile(r"number|numeric|color|(?<![\w-])(?:mi?|dv|pl-c1)(?![\w-])")
-_CONTROL = re.compile(r"copy|clipboard|toolbar|tooltip|popup|code-?(?:header|title)|language-(?:label|name)")
+_LINE = r"(?:^|[\s_-])(?:code)?line(?:$|\s|_\w{4,6}\b)"
+_NUMBERS = r"[\d\s.:|]*"
+_LINE_NUMBER = r" *\d{1,7} *"
+_NUMBER_TOKEN = r"number|numeric|color|(?<![\w-])(?:mi?|dv|pl-c1)(?![\w-])"
+_CONTROL = r"copy|clipboard|toolbar|tooltip|popup|code-?(?:header|title)|language-(?:label|name)"
 _NEEDS_WALK = (
     "br,hr,div,p,li,tr,pre,button,[class*=line i],[class*=ln],[class*=num],[class*=gutter],[class*=select],"
     "[class*=copy i],[class*=popup],[style*=select],[style*=block],[data-line],[data-nosnippet],[aria-hidden]"
 )
-_LANGUAGE_CLASS = re.compile(
+_LANGUAGE_CLASS = (
     r"(?:^|\s)(?:(?:mw-)?highlight-(?:source-|text-|lang-)?|lang(?:uage)?[-_:]|brush: ?|src-|syntax-)"
     r"([A-Za-z][\w+#.-]{0,24})(?=$|[\s;:{])"
 )
-_LANGUAGE_NAME = re.compile(r"[a-z][\w+#.-]{0,24}", re.ASCII)
+_LANGUAGE_NAME = r"(?a)[a-z][\w+#.-]{0,24}"
+_LANGUAGE_OF_A_PAGE = r"(?:en|de|fr|es|it|pt|nl|ja|zh|ko|ru)(?:[-_]\w+)?"
+_MAX_CLASS_CHARS = 1000  # a wrapper's classes are read again for each block in it
 _LANGUAGE_ATTRIBUTES = (
     "data-language",
     "data-lang",
@@ -82,15 +85,15 @@ def mark_code_blocks(root: Element, classes: ClassIndex) -> None:
                 widget.clear()
                 widget.append(lines)
                 widget.tag = "pre"
-    for table in root.select("table"):
+    for table in list(root.iter_elements("table")):
         _unwrap_numbered_table(table)
     for box in classes.named(_BARE_BLOCKS):
         if box.tag == "div" and not box.select_one("pre,p,table,ul,h2,h3,img") and _holds_lines(box):
             _make_preformatted(box)
-    for element in root.select("code:not(pre *),xmp,listing,plaintext,div[style*=monospace]"):
-        if element.tag in ("xmp", "listing", "plaintext") or _is_a_block_of_code(element):
+    for element in (*root.select("div[style*=monospace]"), *root.iter_elements(("code", *_OLD_BLOCKS))):
+        if element.tag in _OLD_BLOCKS or _is_a_block_of_code(element):
             _make_preformatted(element)
-    for pre in root.select("pre"):
+    for pre in list(root.iter_elements("pre")):
         if _is_a_listing_of_links(pre):
             _make_lines(pre)
             continue
@@ -130,17 +133,12 @@ def _drop_margins(box: Element, pre: Element) -> None:
             continue
         text, names = neighbour.text, names_of(neighbour)
         is_badge = "lang" in names and text.strip().lower() == language_of(pre) != ""
-        if is_badge or (_GUTTER.search(names) and _NUMBERS.fullmatch(text)):
+        if is_badge or (re.search(_GUTTER, names) and re.fullmatch(_NUMBERS, text)):
             neighbour.clear()
 
 
 def _holds_lines(box: Element) -> bool:
-    if (
-        box.has_class("w3-code")
-        or box.has_class("hljs")
-        or "pre" in (box.attr("style") or "")
-        or box.has_class("whitespace-pre")
-    ):
+    if any(map(box.has_class, ("w3-code", "hljs", "whitespace-pre"))) or "pre" in (box.attr("style") or ""):
         return True
     if box.select_one("div.line,div.cm-line,div.code-line"):
         return True
@@ -148,7 +146,7 @@ def _holds_lines(box: Element) -> bool:
 
 
 def _is_a_block_of_code(element: Element) -> bool:
-    if element.tag == "code" and len(element) < 2 and "\n" not in element.text:
+    if element.tag == "code" and ((len(element) < 2 and "\n" not in element.text) or element.closest("pre")):
         return False
     style = (element.attr("style") or "").replace(" ", "")
     if element.tag == "div":
@@ -174,11 +172,11 @@ def _unwrap_numbered_table(table: Element) -> None:
     """A table of line numbers beside code: one row in all, or one row for each line."""
     first = table.select_one("tr")
     cells = child_elements(first) if first else []
-    if not 2 <= len(cells) <= 3 or cells[-1].tag != "td" or not all(_NUMBERS.fullmatch(c.text) for c in cells[:-1]):
+    if not 2 <= len(cells) <= 3 or cells[-1].tag != "td" or not all(re.fullmatch(_NUMBERS, c.text) for c in cells[:-1]):
         return
     rows = table.select("tr")
     is_one_block = len(rows) == 1 and cells[-1].select_one("pre,code") is not None
-    is_marked = _GUTTER.search(names_of(cells[0])) or cells[0].attr("data-line-number") is not None
+    is_marked = re.search(_GUTTER, names_of(cells[0])) or cells[0].attr("data-line-number") is not None
     holds_code = re.search(r"code|line|highlight|source|diff|blob", f"{names_of(cells[-1])} {names_of(table)}")
     if not (
         (is_one_block and (is_marked or cells[0].text.strip())) or (is_marked and (holds_code or table.closest("pre")))
@@ -195,6 +193,7 @@ def _unwrap_numbered_table(table: Element) -> None:
 
 
 def code_of(pre: Element) -> str:
+    """The code as a reader would copy it, without blank lines at its ends."""
     framed = pre.select(":scope div code")
     if len(framed) == 1 and 2 * len(framed[0].text) > len(pre.text) and len(pre.select("code")) == 1:
         pre = framed[0]  # the rest is the frame's title and buttons
@@ -204,9 +203,9 @@ def code_of(pre: Element) -> str:
             run.tag = "div"
     if text.lstrip()[:1].isdecimal() or pre.select_one(_NEEDS_WALK):
         text = _Lines(pre).text
-    lines = visible(text.replace("\xa0", " ")).rstrip().split("\n")
-    first = next((at for at, line in enumerate(lines) if line.strip()), 0)
-    return "\n".join(lines[first:])
+    code = visible(text.replace("\xa0", " ")).rstrip()
+    first_word = len(code) - len(code.lstrip())
+    return code[code.rfind("\n", 0, first_word) + 1 :]
 
 
 class _Lines:
@@ -221,7 +220,8 @@ class _Lines:
         if self._numbers_count_the_lines():
             for at in self._numbers:
                 self._parts[at] = ""
-            self.text = "".join(self._parts)
+            if (code := "".join(self._parts)).strip():  # else the numbers are a program's output
+                self.text = code
 
     def _numbers_count_the_lines(self) -> bool:
         """A gutter that is not named as one. Each number starts a line, or is a box of its own before the line."""
@@ -262,19 +262,23 @@ class _Lines:
             self._just_ended = False
             return
         hints = f"{element.attr('class') or ''} {element.attr('style') or ''}".lower()
-        if tag == "button" or (_CONTROL.search(hints) and tag != "code" and _is_control(element, hints)):
+        if tag == "button" or (re.search(_CONTROL, hints) and tag != "code" and _is_control(element, hints)):
             return
         is_aside = element.attr("data-nosnippet") is not None or element.attr("aria-hidden") == "true"
-        if (is_aside or _GUTTER.search(hints)) and _is_gutter(element, hints, self._at_line_start()):
+        if (is_aside or re.search(_GUTTER, hints)) and _is_gutter(element, hints, self._at_line_start()):
             return
-        may_be_a_number = self._at_line_start() and is_small(element, 1) and not _LINE.search(hints)
-        if may_be_a_number and _LINE_NUMBER.fullmatch(number := element.text) and not _NUMBER_TOKEN.search(hints):
+        may_be_a_number = self._at_line_start() and is_small(element, 1) and not re.search(_LINE, hints)
+        if (
+            may_be_a_number
+            and re.fullmatch(_LINE_NUMBER, number := element.text)
+            and not re.search(_NUMBER_TOKEN, hints)
+        ):
             self._numbers.append(len(self._parts))
             self._parts.append(number + "\n" if tag in BLOCK_TAGS else number)
             self._just_ended = tag in BLOCK_TAGS
             return
         is_line = tag in BLOCK_TAGS and tag not in ("td", "th")
-        if not is_line and not _LINE.search(hints) and element.attr("data-line") is None and "y:block" not in hints:
+        if not is_line and not re.search(_LINE, hints) and element.attr("data-line") is None and "y:block" not in hints:
             self._walk(element)
             return
         if not self._at_line_start():
@@ -299,7 +303,7 @@ def _is_control(element: Element, hints: str) -> bool:
 
 def _is_gutter(element: Element, hints: str, at_line_start: bool) -> bool:
     text = element.text
-    if not _NUMBERS.fullmatch(text) or (text.isspace() and not _GUTTER.search(hints)):
+    if not re.fullmatch(_NUMBERS, text) or (text.isspace() and not re.search(_GUTTER, hints)):
         return False
     if re.search(r"\bline(?:\s|$)", hints) or (element.tag == "code" and "line-numbers" in hints):
         return False  # the code itself, with a class that asks for numbers
@@ -307,22 +311,20 @@ def _is_gutter(element: Element, hints: str, at_line_start: bool) -> bool:
 
 
 def language_of(pre: Element) -> str:
+    """As the block, its `code` element or a close wrapper names it; else empty."""
     code = pre.select_one("code,[data-language]")
     for level, element in enumerate((*([code] if code else []), *lineage(pre, 9))):
         if level > 2 and (element.tag in ("body", "main", "article", "section") or not is_small(element, 12)):
             break
-        value = element.attr("class") or ""
-        names = [element.attr(name) for name in _LANGUAGE_ATTRIBUTES] + _LANGUAGE_CLASS.findall(value)
+        value = (element.attr("class") or "")[:_MAX_CLASS_CHARS]
+        names = [element.attr(name) for name in _LANGUAGE_ATTRIBUTES] + re.findall(_LANGUAGE_CLASS, value)
         if element.tag in ("pre", "code") or re.search(r"highlight|code|source", value, re.IGNORECASE):
             bare = (*value.replace("sp-", "").split(), element.attr("lang"))
             names += [name for name in bare if name in _BARE_LANGUAGES]
             if "sourceCode" in value or "hljs" in value:
                 names += [name for name in value.split()[:2] if name.isalpha() and name.islower() and name != "hljs"]
-        for name in names:
-            if name and _LANGUAGE_NAME.fullmatch(name := name.lower()):
-                if name in _NO_LANGUAGE:
-                    continue
-                if level > 0 and re.fullmatch(r"(?:en|de|fr|es|it|pt|nl|ja|zh|ko|ru)(?:[-_]\w+)?", name):
-                    continue  # the language of the page
+        for name in map(str.lower, filter(None, names)):
+            is_language = re.fullmatch(_LANGUAGE_NAME, name) and name not in _NO_LANGUAGE
+            if is_language and not (level > 0 and re.fullmatch(_LANGUAGE_OF_A_PAGE, name)):
                 return name
     return ""

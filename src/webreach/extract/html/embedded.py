@@ -1,16 +1,15 @@
 """Content that a page carries only as data: in JSON-LD, or in the state that a framework renders from."""
 
-import contextlib
-import json
 import re
 from collections.abc import Iterator
 from html import escape
+from itertools import islice
 from typing import Any
 
 import turbohtml
 from turbohtml import Element
 
-from webreach.extract.html.metadata import MAX_JSON_CHARS, JsonLd
+from webreach.extract.html.metadata import MAX_JSON_CHARS, JsonLd, decode_json, listed, texts_in
 from webreach.extract.html.rich_text import rich_text_to_html, text_to_html
 from webreach.extract.html.tree import text_of
 
@@ -19,21 +18,18 @@ _EMPTY_PROSE_CHARS = 150
 _MIN_CONTENT_CHARS = 120
 _MAX_DEPTH = 60
 _STATE_ATTRIBUTES = ("data-page", "data-props", "data-react-props", "props")
-_BODY_KEYS = ("articleBody", "text", "reviewBody", "transcript")
-_DESCRIBED_TYPES = re.compile(r"Product|Recipe|JobPosting|Event|HowTo|Course|Book|Movie|Dataset|VideoObject")
+_BODY_KEYS = ("articleBody", "text", "reviewBody", "transcript", "description")
+_DESCRIBED_TYPES = r"Product|Recipe|JobPosting|Event|HowTo|Course|Book|Movie|Dataset|VideoObject"
 _PART_KEYS = ("step", "recipeInstructions", "itemListElement", "acceptedAnswer", "suggestedAnswer", "comment")
-_ASSIGNMENT = re.compile(
-    r"(?:__\w+|[sS]tate|STATE|[dD]ata|DATA|Context)[\"'\]]{0,2}\s*=\s*(JSON\.parse\(\s*)?(?=[{\[\"])"
-)
-_FLIGHT_CHUNK = re.compile(r"__next_f\.push\(\[1,\s*(?=\")")
-_FLIGHT_ROW = re.compile(rb"([0-9a-f]*):(?:T([0-9a-f]+),)?")
-_KEYED_LITERAL = re.compile(r"\b(\w{1,30}):(?=\")")
-_CONTENT_KEY = re.compile(r"body|content|html|text|markdown|mdx?$|article|description|answer|paragraph|cooked|rendered")
-_INTERFACE_KEY = re.compile(
+_ASSIGNMENT = r"(?:\b__\w++|[sS]tate|STATE|[dD]ata|DATA|Context)[\"'\]]{0,2}\s*=\s*(JSON\.parse\(\s*)?(?=[{\[\"])"
+_FLIGHT_CHUNK = r"__next_f\.push\(\[1,\s*(?=\")"
+_KEYED_STRING = r'(?s)\b(\w{1,30}):("(?:[^"\\]++|\\.)*+")'
+_CONTENT_KEY = r"body|content|html|text|markdown|mdx?$|article|description|answer|paragraph|cooked|rendered"
+_INTERFACE_KEY = (
     r"i18n|intl|locale|translation|^messages$|dictionar|strings|labels|seo|^meta|^head$|^og|nav|menu|footer|header"
     r"|cookie|consent|config|settings|related|recommend|error|notfound|banner|modal|promo|newsletter|style|css|script"
 )
-_SENTENCE_END = re.compile(r"[.!?。！？؟।]")
+_SENTENCE_END = r"[.!?。！？؟।]"
 
 
 def recover(body: Element, prose: str, json_ld: JsonLd, scripts: list[Element]) -> str:
@@ -77,10 +73,10 @@ def _plain(html: str) -> str:
 
 
 def _is_content(item: dict[str, Any], page_is_empty: bool) -> bool:
-    kind = str(item.get("@type"))
+    kind = " ".join(texts_in(item.get("@type")))
     if "articleBody" in item:
         return True
-    return page_is_empty and ("text" in item or "acceptedAnswer" in item or bool(_DESCRIBED_TYPES.search(kind)))
+    return page_is_empty and ("text" in item or "acceptedAnswer" in item or bool(re.search(_DESCRIBED_TYPES, kind)))
 
 
 def _from_json_ld(item: Any, depth: int) -> str:
@@ -88,26 +84,20 @@ def _from_json_ld(item: Any, depth: int) -> str:
         return text_to_html(item)
     if depth > 6 or not isinstance(item, dict):
         return ""
-    body = next((item[key] for key in (*_BODY_KEYS, "description") if isinstance(item.get(key), str)), "")
-    name = item.get("headline") or item.get("name")
-    html = ""
-    if isinstance(name, str) and not body.startswith(name.rstrip(".…")):
-        html = f"<h2>{escape(turbohtml.unescape(name))}</h2>"
+    body = next(filter(None, ("\n".join(texts_in(item.get(key))) for key in _BODY_KEYS)), "")
+    name = next(iter(texts_in(item.get("headline") or item.get("name"))), "")
+    html = "" if body.startswith(name.rstrip(".…")) else f"<h2>{escape(turbohtml.unescape(name))}</h2>"
     html += text_to_html(body)
-    for offer in _listed(item.get("offers")):
-        if isinstance(offer, dict) and "price" in offer:
-            html += f"<p>{escape(str(offer['price']))} {escape(str(offer.get('priceCurrency', '')))}</p>"
-    if ingredients := _listed(item.get("recipeIngredient")):
-        html += "<ul>" + "".join(f"<li>{escape(str(line))}</li>" for line in ingredients) + "</ul>"
+    for offer in listed(item.get("offers")):
+        if isinstance(offer, dict) and (price := texts_in(offer.get("price"))):
+            html += f"<p>{escape(' '.join(price + texts_in(offer.get('priceCurrency'))))}</p>"
+    if ingredients := texts_in(item.get("recipeIngredient")):
+        html += "<ul>" + "".join(f"<li>{escape(turbohtml.unescape(line))}</li>" for line in ingredients) + "</ul>"
     for key in _PART_KEYS:
-        parts = [_from_json_ld(part, depth + 1) for part in _listed(item.get(key))]
+        parts = [_from_json_ld(part, depth + 1) for part in listed(item.get(key))]
         is_sequence = key in ("step", "recipeInstructions") and len(parts) > 1
         html += "<ol>" + "".join(f"<li>{part}</li>" for part in parts) + "</ol>" if is_sequence else "".join(parts)
     return html
-
-
-def _listed(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [] if value is None else [value]
 
 
 def _from_script(kind: str, source: str) -> Iterator[str]:
@@ -116,9 +106,9 @@ def _from_script(kind: str, source: str) -> Iterator[str]:
     if "markdown" in kind:
         yield text_to_html(source, is_markdown=True)
     elif "json" in kind:
-        state = _decode(source, len(source) - len(source.lstrip()))
-        if isinstance(state, list):  # Nuxt flattens its state into one list, and refers to values by position
-            state = [_with_strings(item, state) for item in state if isinstance(item, dict)]
+        state = decode_json(source, len(source) - len(source.lstrip()))
+        if isinstance(state, list):
+            state = list(_unflattened(state, max_chars=4 * len(source)))
         yield from _from_state(state, "", 0)
     elif kind == "flight":
         yield from _from_flight(source)
@@ -126,12 +116,12 @@ def _from_script(kind: str, source: str) -> Iterator[str]:
         if "<h1" in source and not re.search(r"\{\{|<%|\$\{", source):  # finished markup, with no blanks to fill
             yield source
     else:
-        for assignment, _ in zip(_ASSIGNMENT.finditer(source), range(20), strict=False):
-            state = _decode(source, assignment.end())
-            yield from _from_state(_decode(state, 0) if isinstance(state, str) else state, "", 0)
+        for assignment in islice(re.finditer(_ASSIGNMENT, source), 20):
+            state = decode_json(source, assignment.end())
+            yield from _from_state(decode_json(state) if isinstance(state, str) else state, "", 0)
         if "__NUXT__" in source or "__sveltekit" in source:  # JavaScript, of which only the strings are JSON
-            for literal, _ in zip(_KEYED_LITERAL.finditer(source), range(2000), strict=False):
-                yield from _from_state(_decode(source, literal.end()), literal[1].lower(), 0)
+            for key, string in re.findall(_KEYED_STRING, source):
+                yield from _from_state(decode_json(string), key.lower(), 0)
 
 
 def _payloads(body: Element, scripts: list[Element]) -> Iterator[tuple[str, str]]:
@@ -140,7 +130,9 @@ def _payloads(body: Element, scripts: list[Element]) -> Iterator[tuple[str, str]
     for script in scripts:
         kind, source = (script.attr("type") or "").lower(), script.text
         if "__next_f" in source[:60]:
-            if (start := _FLIGHT_CHUNK.search(source)) and isinstance(chunk := _decode(source, start.end()), str):
+            if (start := re.search(_FLIGHT_CHUNK, source)) and isinstance(
+                chunk := decode_json(source, start.end()), str
+            ):
                 chunks.append(chunk)
         elif "ld+json" not in kind:
             yield kind, source
@@ -151,33 +143,37 @@ def _payloads(body: Element, scripts: list[Element]) -> Iterator[tuple[str, str]
 
 def _from_flight(stream: str) -> Iterator[str]:
     data, at = stream.encode(errors="replace"), 0
-    while row := _FLIGHT_ROW.match(data, at):
+    row_start = re.compile(rb"([0-9a-f]*):(?:T([0-9a-f]{1,8}),)?")
+    while row := row_start.match(data, at):
         if row[2]:  # a long string, preceded by its length in bytes
             at = row.end() + int(row[2], 16)
             yield from _from_state(data[row.end() : at].decode(errors="replace"), "text", 0)
         else:
             at = data.find(b"\n", row.end()) + 1 or len(data)
-            yield from _from_state(_decode(data[row.end() : at].decode(errors="replace"), 0), "", 0)
+            yield from _from_state(decode_json(data[row.end() : at].decode(errors="replace")), "", 0)
 
 
-def _decode(source: str, start: int) -> Any:
-    with contextlib.suppress(ValueError, RecursionError):
-        return json.JSONDecoder(strict=False).raw_decode(source, start)[0]
-    return None
-
-
-def _with_strings(item: dict[str, Any], table: list[Any]) -> dict[str, str]:
-    values = {key: table[at] for key, at in item.items() if isinstance(at, int) and 0 <= at < len(table)}
-    return {key: value for key, value in values.items() if isinstance(value, str)}
+def _unflattened(table: list[Any], max_chars: int) -> Iterator[dict[str, Any]]:
+    """Nuxt flattens its state into one list, whose objects give each value's position in it."""
+    for item in table:
+        if isinstance(item, dict):
+            resolved = dict(item)
+            for key, at in item.items():
+                if type(at) is int and 0 <= at < len(table) and isinstance(table[at], str):
+                    resolved[key] = table[at]
+                    max_chars -= len(table[at])  # any number of objects can name one long string
+            if max_chars < 0:
+                return
+            yield resolved
 
 
 def _from_state(value: Any, key: str, depth: int) -> list[str]:
     """The passages in an application's state, told from its labels and settings by key and by shape."""
     if isinstance(value, str):
         if value.startswith(('{"', '[{"')):
-            return _from_state(_decode(value, 0), key, depth + 1)
+            return _from_state(decode_json(value), key, depth + 1)
         is_label = "description" in key and len(value) < 200
-        return [text_to_html(value)] if _CONTENT_KEY.search(key) and not is_label and _is_prose(value) else []
+        return [text_to_html(value)] if re.search(_CONTENT_KEY, key) and not is_label and _is_prose(value) else []
     if depth > _MAX_DEPTH or not isinstance(value, (dict, list)):
         return []
     if (html := rich_text_to_html(value)) is not None:
@@ -187,7 +183,7 @@ def _from_state(value: Any, key: str, depth: int) -> list[str]:
     parts = [
         part
         for name, item in value.items()
-        if not _INTERFACE_KEY.search(name.lower().replace("description", ""))
+        if not re.search(_INTERFACE_KEY, name.lower().replace("description", ""))
         for part in _from_state(item, name.lower(), depth + 1)
     ]
     title = next((value[name] for name in ("title", "headline", "heading", "question") if name in value), None)
@@ -202,4 +198,4 @@ def _is_prose(text: str) -> bool:
     is_program = re.match(
         r"\s*(?:[(!]?function|var |const |window\.|\"use |/\*|<svg|[.#@:][\w-]+[^\n{]{0,80}\{)", sample
     )
-    return has_words and not is_program and "{{" not in sample[:200] and _SENTENCE_END.search(sample) is not None
+    return has_words and not is_program and "{{" not in sample[:200] and re.search(_SENTENCE_END, sample) is not None

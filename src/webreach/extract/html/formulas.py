@@ -5,7 +5,7 @@ from urllib.parse import unquote, unquote_plus
 
 from turbohtml import Element, Text
 
-from webreach.extract.html.tree import ClassIndex, element_before, lineage, replace
+from webreach.extract.html.tree import ClassIndex, element_before, is_small, parent_of, replace
 
 # A typesetter's box holds the same formula twice or more: as glyphs, as MathML, as an image.
 _BOX_CLASSES = (
@@ -20,12 +20,9 @@ _BOX_CLASSES = (
 _SOURCE_CLASSES = ("math", "arithmatex", "math-container", "math-inline", "math-display", "math-tex", "stemblock")
 _IMAGE_CLASSES = ("latex", "math", "tex", "mwe-math-fallback-image-inline", "ql-img-inline-formula", "formulaInl")
 _SOURCE_ATTRIBUTES = ("data-tex", "data-latex", "data-math", "data-formula", "data-expr", "data-equation")
-_DELIMITED = re.compile(r"\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(.*)\$|(\\begin\{.*\})", re.DOTALL)
-_COMMENT = re.compile(r"(?<!\\)%.*\n")
-_STYLE_WRAPPER = re.compile(r"\{\\(?:display|text)style\s(.*)\}", re.DOTALL)
-_RENDERING_SERVICE = re.compile(
-    r"latex\.codecogs\.com/[\w.]+\?(.+)|/latex\.php\?latex=([^&]+)|/render/math\?math=([^&]+)"
-)
+_DELIMITED = r"(?s)\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(.*)\$|(\\begin\{.*\})"
+_STYLE_WRAPPER = r"(?s)\{\\(?:display|text)style\s(.*)\}"
+_RENDERING_SERVICE = r"latex\.codecogs\.com/[\w.]+\?(.+)|/latex\.php\?latex=([^&]+)|/render/math\?math=([^&]+)"
 
 
 def normalize_formulas(found: list[Element], classes: ClassIndex) -> None:
@@ -33,12 +30,9 @@ def normalize_formulas(found: list[Element], classes: ClassIndex) -> None:
     done: set[Element] = set()
 
     def put(box: Element, tex: str, display: bool) -> None:
-        tex = _COMMENT.sub("", tex).strip()
-        if wrapped := _STYLE_WRAPPER.fullmatch(tex):
-            tex = wrapped[1].strip()
-        if tex:
-            attributes = {"display": "block" if display else "inline", "id": box.attr("id") or ""}
-            replace(box, Element("math", attributes, [Text(tex)]))
+        if (formula := _formula(tex, display)).text:
+            formula.attrs["id"] = box.attr("id") or ""
+            replace(box, formula)
             done.add(box)
             done.update(box.iter_elements())
 
@@ -66,22 +60,27 @@ def normalize_formulas(found: list[Element], classes: ClassIndex) -> None:
             _put_source(box)
 
 
+def _formula(tex: str, display: bool) -> Element:
+    lines, line_break, last_line = tex.rpartition("\n")  # where nothing follows, a % is more likely a percentage
+    tex = (re.sub(r"(?<!\\)%.*\n", "", lines + line_break) + last_line).strip()
+    if wrapped := re.fullmatch(_STYLE_WRAPPER, tex):
+        tex = wrapped[1].strip()
+    return Element("math", {"display": "block" if display else "inline"}, [Text(tex)])
+
+
 def _put_source(box: Element) -> None:
     """TeX that a script would have typeset. The box may also hold the equation's number, which stays."""
     display = box.tag == "div" or "display" in (box.attr("class") or "")
     if (image := box.select_one("img[alt]")) and box.has_class("math") and not box.text.strip("()0123456789¶ \n"):
-        replace(image, Element("math", {"display": "block" if display else "inline"}, [Text(image.attr("alt") or "")]))
-    is_bare = len(box) == 1 and isinstance(box[0], Text) and not _DELIMITED.fullmatch(box.text.strip())
+        replace(image, _formula(image.attr("alt") or "", display))
+    is_bare = len(box) == 1 and isinstance(box[0], Text) and not re.fullmatch(_DELIMITED, box.text.strip())
     if is_bare and re.search(r"\\[a-z]|[\^_]", box.text) and "$" not in box.text and "\\(" not in box.text:
         box.text = f"$${box.text}$$" if display else f"${box.text}$"
     for node in list(box.descendants):
-        if isinstance(node, Text) and (source := _DELIMITED.fullmatch(node.data.strip())):
+        if isinstance(node, Text) and (source := re.fullmatch(_DELIMITED, node.data.strip())):
             tex = source[source.lastindex or 0]
             if "$" not in tex and "\\)" not in tex:
-                is_block = source.lastindex in (2, 3, 5)
-                node.replace_with(
-                    Element("math", {"display": "block" if is_block else "inline"}, [Text(_COMMENT.sub("", tex))])
-                )
+                node.replace_with(_formula(tex, display=source[0].startswith(("\\[", "$$", "\\begin"))))
 
 
 def _source_of(box: Element, math: Element | None) -> str:
@@ -91,7 +90,9 @@ def _source_of(box: Element, math: Element | None) -> str:
                 return annotation.text
         if source := math.attr("alttext") or math.attr("data-latex"):
             return source
-    for holder in (*lineage(box, 1), *box.select("[data-latex]")[:1]):
+    wrapper = parent_of(box)
+    is_wrapped = wrapper is not None and is_small(wrapper, 5)
+    for holder in filter(None, (box, wrapper if is_wrapped else None, box.select_one("[data-latex]"))):
         if source := next(filter(None, map(holder.attr, _SOURCE_ATTRIBUTES)), None):
             return _undelimited(source)
     if math is not None:
@@ -110,12 +111,12 @@ def _glyphs(box: Element) -> str:
 
 
 def _undelimited(source: str) -> str:
-    delimited = _DELIMITED.fullmatch(source.strip())
+    delimited = re.fullmatch(_DELIMITED, source.strip())
     return delimited[delimited.lastindex or 0] if delimited else source
 
 
 def tex_in_image_url(url: str) -> str | None:
-    found = _RENDERING_SERVICE.search(url)
+    found = re.search(_RENDERING_SERVICE, url)
     if found is None:
         return None
     return unquote(found[1]).replace("&space;", " ") if found[1] else unquote_plus(found[2] or found[3])

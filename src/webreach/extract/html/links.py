@@ -7,8 +7,7 @@ from ada_url import join_url
 from turbohtml import Element
 
 from webreach.extract.html.characters import visible
-
-IMAGE_FILE = re.compile(r"\.(?:png|jpe?g|gif|webp|avif|svg)(?:$|\?)", re.IGNORECASE)
+from webreach.extract.html.tree import is_small
 
 _MAX_URL_CHARS = 2000
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
@@ -20,13 +19,12 @@ _NORMAL_URL = re.compile(
 _SCHEMES = frozenset(("http", "https", "ftp", "mailto", "tel"))
 _LAZY_SOURCES = ("data-src", "data-lazy-src", "data-original", "data-lazy", "data-url", "data-orig-file", "src")
 _LAZY_SETS = ("data-srcset", "data-lazy-srcset", "srcset")
-_PLACEHOLDER = re.compile(
-    r"(?:^|[/_-])(?:blank|spacer|pixel|placeholder|transparent|1x1|load(?:ing|er)|spinner|lazy|clear|grey|empty)(?:[-_]?(?:\d\w*|image|img|load))?"
-    r"\.(?:gif|png|svg)(?:$|\?)",
-    re.IGNORECASE,
+_PLACEHOLDER = (
+    r"(?:^|[/_-])(?:blank|spacer|pixel|placeholder|transparent|1x1|load(?:ing|er)|spinner|lazy|clear|grey|empty)"
+    r"(?:[-_]?(?:\d\w*|image|img|load))?\.(?:gif|png|svg)(?:$|\?)"
 )
-_CANDIDATE = re.compile(r"[\s,]*(\S+?)(?:,(?=\s)|$|\s+([\d.]{0,9})[^,]*)")
-_ICON_CLASS = re.compile(r"emoji|emoticon|smil(?:ey|ie)|avatar|(?<![a-z])icon(?![a-z])", re.IGNORECASE)
+_CANDIDATE = r"([^\s,]\S*?)(?:,(?=\s)|$|\s+([\d.]{0,9})[^,]*)"  # in a srcset: the address, and its size
+_ICON_CLASS = r"emoji|emoticon|smil(?:ey|ie)|avatar|icon(?<![a-z]icon)(?![a-z])"
 _ICON_PX = 48
 
 
@@ -59,32 +57,34 @@ def _origin_of(url: str) -> str:
         return ""
 
 
+def is_image_file(url: str) -> bool:
+    return re.search(r"(?i)\.(?:png|jpe?g|gif|webp|avif|svg)(?:$|\?)", url) is not None
+
+
 def image_source(image: Element) -> str | None:
     """The real address of an image, which lazy loaders keep out of `src`."""
     for name in _LAZY_SOURCES:
         if (source := image.attr(name)) and _is_real(source):
             return source
     holders = [image]
-    if isinstance(picture := image.parent, Element) and picture.tag == "picture":
+    if isinstance(picture := image.parent, Element) and picture.tag == "picture" and is_small(picture, 100):
         holders += [picture.select_one("source") or image]
     for holder in holders:
         for name in _LAZY_SETS:
-            candidates = _CANDIDATE.findall((holder.attr(name) or "")[: 4 * _MAX_URL_CHARS])
+            candidates = re.findall(_CANDIDATE, (holder.attr(name) or "")[: 4 * _MAX_URL_CHARS])
             if real := [(len(size), size, source) for source, size in candidates if _is_real(source)]:
                 return str(max(real)[2])
     # Loaders name the attribute as they please.
     values = ((name, image.attr(name) or "") for name in image.attrs if "srcset" not in name)
-    others = (value for name, value in values if "src" in name or (name[:5] == "data-" and IMAGE_FILE.search(value)))
+    others = (value for name, value in values if "src" in name or (name[:5] == "data-" and is_image_file(value)))
     return next(filter(_is_real, others), None)
 
 
 def _is_real(source: str) -> bool:
     source = source.strip()
-    return (
-        source not in ("", "#")
-        and source[:5].lower() not in ("data:", "blob:")
-        and not _PLACEHOLDER.search(source[-60:])
-    )
+    ending = source[-60:].lower()
+    is_placeholder = (".gif" in ending or ".png" in ending or ".svg" in ending) and re.search(_PLACEHOLDER, ending)
+    return source not in ("", "#") and source[:5].lower() not in ("data:", "blob:") and not is_placeholder
 
 
 def is_icon(image: Element) -> bool:
@@ -93,6 +93,6 @@ def is_icon(image: Element) -> bool:
     ]
     return (
         (bool(sizes) and max(map(int, sizes)) <= _ICON_PX)
-        or bool(_ICON_CLASS.search(image.attr("class") or ""))
+        or re.search(_ICON_CLASS, (image.attr("class") or "").lower()) is not None
         or "avatar" in (image.attr("src") or "")
     )

@@ -16,12 +16,10 @@ _SYMBOLS = str.maketrans(
     | {"∑": r"\sum ", "∏": r"\prod ", "∫": r"\int "}
     | dict.fromkeys("\u2061\u2062\u2063\u2064", "")  # invisible operators
 )
-_OVER = {"^": "hat", "ˆ": "hat", "~": "tilde", "˜": "tilde", "→": "vec", "⃗": "vec", "˙": "dot", "¨": "ddot"} | {
-    "¯": "overline",
-    "‾": "overline",
-    "―": "overline",
-    "⏞": "overbrace",
-}
+_OVER = {
+    "^": "hat", "ˆ": "hat", "~": "tilde", "˜": "tilde", "→": "vec", "⃗": "vec", "˙": "dot", "¨": "ddot",
+    "¯": "overline", "‾": "overline", "―": "overline", "⏞": "overbrace",
+}  # fmt: skip
 _FONTS = {"bold": "mathbf", "double-struck": "mathbb", "script": "mathcal", "fraktur": "mathfrak"}
 _SCRIPTS = {"msub": "_", "msup": "^", "msubsup": "_^", "munder": "_", "mover": "^", "munderover": "_^"}
 _SINGLE = re.compile(r".|\d+|\\[A-Za-z]+ ?|\\[a-z]+\{[^{}]*\}|\([^()]*\)")
@@ -35,16 +33,15 @@ def to_tex(element: Element, depth: int = 0) -> str:
     if not children or depth > _MAX_DEPTH:
         return _token(element)
     parts = [to_tex(child, depth + 1) for child in children]
-    if tag in ("math", "mrow", "mtext", "mi"):  # where careless pages mix text with elements
-        written = iter(parts)
-        return "".join(
-            next(written) if isinstance(n, Element) else n.data.strip() if isinstance(n, Text) else "" for n in element
-        )
+    written = iter(parts)  # careless pages mix text with elements
+    row = "".join(
+        next(written) if isinstance(n, Element) else n.data.strip() if isinstance(n, Text) else "" for n in element
+    )
     if tag == "mfrac" and len(parts) == 2:
         command = "binom" if element.attr("linethickness") in ("0", "0px", "0em") else "frac"
         return f"\\{command}{{{parts[0]}}}{{{parts[1]}}}"
     if tag == "msqrt":
-        return f"\\sqrt{{{''.join(parts)}}}"
+        return f"\\sqrt{{{row}}}"
     if tag == "mroot" and len(parts) == 2:
         return f"\\sqrt[{parts[1]}]{{{parts[0]}}}"
     if tag == "mover" and len(parts) == 2 and parts[1] in _OVER:
@@ -64,7 +61,7 @@ def to_tex(element: Element, depth: int = 0) -> str:
         return "\\begin{matrix}" + " \\\\ ".join(parts) + "\\end{matrix}"
     if tag in ("mtr", "mlabeledtr"):
         return " & ".join(parts)
-    return parts[0] if tag in ("semantics", "maction") else "".join(parts)
+    return parts[0] if tag in ("semantics", "maction") else row
 
 
 def _scripts(signs: str, scripts: list[str]) -> str:

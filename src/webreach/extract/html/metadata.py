@@ -18,12 +18,13 @@ JsonLd = tuple[dict[str, Any], ...]
 MAX_JSON_CHARS = 3_000_000  # as Python objects, JSON takes up to thirty times its size
 _MAX_TITLE_CHARS = 300
 _MAX_AUTHOR_CHARS = 120
+_MAX_AUTHORS = 100
 _MAX_OBJECTS = 2000
 _TITLE_SEPARATOR = re.compile(r" (?:[-|–—·•»/]|::) |[|｜]")
 _AUTHOR_KEYS = ("author", "article:author", "citation_author", "dc.creator", "dcterms.creator", "parsely-author")
 _AUTHOR_CLASSES = ("author-name", "author__name", "byline__name", "p-author", "author", "byline", "post-author")
-_BYLINE_PREFIX = re.compile(r"^(?:(?:written|posted|published|words) )?(?:by|von|par|por|author|autor)\b:? *", re.I)
-_BYLINE_TAIL = re.compile(r" (?:[|·•–—/-]|on|am|updated|published|posted)(?: .*|$)|,? [A-Z][a-z]+\.? \d.*|,? \d.*")
+_BYLINE_PREFIX = r"(?i)^(?:(?:written|posted|published|words) )?(?:by|von|par|por|author|autor)\b:? *"
+_BYLINE_TAIL = r" (?:[|·•–—/-]|on|am|updated|published|posted)(?: .*|$)|,? [A-Z][a-z]+\.? \d.*|,? \d.*"
 _DATE_KEYS = (
     "article:published_time", "og:published_time", "datepublished", "citation_publication_date", "citation_date",
     "dc.date.issued", "dcterms.issued", "dcterms.created", "dc.date", "pubdate", "publishdate", "publish_date",
@@ -31,22 +32,19 @@ _DATE_KEYS = (
 )  # fmt: skip
 _DATE_CLASSES = ("published", "entry-date", "post-date", "publish-date", "posted-on", "article-date", "date", "byline")
 _MONTH_NAMES = (
-    "jan ene", "feb fév", "mar mär", "apr avr abr", "may mai", "jun", "jul", "aug aoû ago", "sep", "oct okt", "nov",
-    "dec dez déc dic",
+    "jan ene", "feb fév", "mar mär mrz", "apr avr abr", "may mai", "jun juin", "jul juil", "aug aoû ago", "sep",
+    "oct okt", "nov", "dec dez déc dic",
 )  # fmt: skip
 _MONTHS = {name: number for number, names in enumerate(_MONTH_NAMES, start=1) for name in names.split()}
-_DATES = [
-    re.compile(pattern)
-    for pattern in (
-        r"(?<!\d)(?P<y>\d{4})[-/.年](?P<m>\d\d?)[-/.月](?P<d>\d\d?)(?!\d)",
-        r"^(?P<y>\d{4})(?P<m>\d\d)(?P<d>\d\d)(?!\d)",
-        r"(?<!\d)(?P<d>\d\d?)\.(?P<m>\d\d?)\.(?P<y>\d{4})",
-        r"\b(?P<m>[^\W\d]{3,9})\.? (?P<d>\d\d?)(?:st|nd|rd|th)?,? (?P<y>\d{4})",
-        r"(?<!\d)(?P<d>\d\d?)(?:st|nd|rd|th|\.)? (?:de )?(?P<m>[^\W\d]{3,9})[.,]? (?:de )?(?P<y>\d{4})",
-    )
-]
-_JSON_START = re.compile(r"\{|(?<!CDATA)\[\s*\{")
-_NOT_THE_PAGE = re.compile(r"Organization|Person|WebSite|Breadcrumb|Image|Comment|Review$|Video|ListItem")
+_DATES = (
+    r"(?<!\d)(?P<y>\d{4})[-/.年](?P<m>\d\d?)[-/.月](?P<d>\d\d?)(?!\d)",
+    r"^(?P<y>\d{4})(?P<m>\d\d)(?P<d>\d\d)(?!\d)",
+    r"(?<!\d)(?P<d>\d\d?)\.(?P<m>\d\d?)\.(?P<y>\d{4})",
+    r"\b(?P<m>[^\W\d]{3,10})\.? (?P<d>\d\d?)(?:st|nd|rd|th)?,? (?P<y>\d{4})",
+    r"(?<!\d)(?P<d>\d\d?)(?:st|nd|rd|th|er|\.)? (?:de )?(?P<m>[^\W\d]{3,10})[.,]? (?:de )?(?P<y>\d{4})",
+)
+_JSON_START = r"\{|(?<!CDATA)\[\s*\{"
+_NOT_THE_PAGE = r"Organization|Person|WebSite|Breadcrumb|Image|Comment|Review$|Video|ListItem"
 
 
 def read_json_ld(scripts: list[Element]) -> JsonLd:
@@ -56,12 +54,8 @@ def read_json_ld(scripts: list[Element]) -> JsonLd:
         source = script.text
         if len(source) > MAX_JSON_CHARS:
             continue
-        start = _JSON_START.search(source)
-        try:
-            # Sites leave raw line breaks in strings, and comment or CDATA marks around the value.
-            pending = [json.JSONDecoder(strict=False).raw_decode(source, start.start() if start else 0)[0]]
-        except (ValueError, RecursionError):
-            continue
+        start = re.search(_JSON_START, source)  # sites leave comment or CDATA marks around the value
+        pending = [decode_json(source, start.start())] if start else []
         for item in pending:
             if isinstance(item, list):
                 pending += item
@@ -69,6 +63,25 @@ def read_json_ld(scripts: list[Element]) -> JsonLd:
                 objects.append(item)
                 pending += [item[key] for key in ("@graph", "mainEntity") if key in item]
     return tuple(objects[:_MAX_OBJECTS])
+
+
+def decode_json(source: str, start: int = 0) -> Any:
+    """The value at `start`, whatever follows it; None if there is none. Strings may hold raw line breaks."""
+    try:
+        return json.JSONDecoder(strict=False).raw_decode(source, start)[0]
+    except (ValueError, RecursionError):
+        return None
+
+
+def listed(value: Any) -> list[Any]:
+    """In JSON-LD, any property may have one value or several."""
+    return value if isinstance(value, list) else [] if value is None else [value]
+
+
+def texts_in(value: Any) -> list[str]:
+    """The strings and numbers of a JSON-LD property, also where they are written as {"@value": ...}."""
+    values = (each.get("@value") if isinstance(each, dict) else each for each in listed(value))
+    return [str(each) for each in values if type(each) in (str, int, float)]
 
 
 def read_meta(elements: list[Element]) -> dict[str, str]:
@@ -136,22 +149,21 @@ def _heading_that_shows(stated: list[str], site: str, headings: list[Element]) -
 def find_author(meta: dict[str, str], json_ld: JsonLd, marked: list[Element], classes: ClassIndex) -> str | None:
     """`marked` holds the elements with `rel` or `itemprop` author."""
     for candidate in _authors(meta, json_ld, marked, classes):
-        name = _BYLINE_TAIL.sub("", _BYLINE_PREFIX.sub("", one_line(turbohtml.unescape(candidate[:500])))).strip(" ,")
+        text = one_line(turbohtml.unescape(re.sub(r"<[^<>]*>", "", candidate[:500])))
+        name = re.sub(_BYLINE_TAIL, "", re.sub(_BYLINE_PREFIX, "", text)).strip(" ,")
         if 1 < len(name) <= _MAX_AUTHOR_CHARS and "://" not in name and not name.isdecimal():
             return name
     return None
 
 
 def _authors(meta: dict[str, str], json_ld: JsonLd, marked: list[Element], classes: ClassIndex) -> Iterator[str]:
-    by_id = {item["@id"]: item for item in json_ld if isinstance(item.get("@id"), str) and "name" in item}
+    name_by_id = {key: item["name"] for item in json_ld if "name" in item for key in texts_in(item.get("@id"))}
     for item in _about_the_page(json_ld):
-        authors = item.get("author")
         names = []
-        for author in authors if isinstance(authors, list) else [authors]:
+        for author in listed(item.get("author"))[:_MAX_AUTHORS]:
             if isinstance(author, dict):
-                author = author.get("name") or by_id.get(str(author.get("@id")), {}).get("name")
-            if isinstance(author, str):
-                names.append(author.strip())
+                author = author.get("name") or name_by_id.get("".join(texts_in(author.get("@id"))))
+            names += [name[:500].strip() for name in texts_in(listed(author)[:1]) if not name.isdecimal()]
         yield ", ".join(dict.fromkeys(names))
     yield from (meta[key] for key in _AUTHOR_KEYS if key in meta)
     for element in (*marked[:3], *(e for name in _AUTHOR_CLASSES for e in classes.named([name])[:1])):
@@ -185,8 +197,9 @@ def _dates(
 
 def _iso_date(text: str) -> str | None:
     for pattern in _DATES:
-        if found := pattern.search(text[:120]):
-            month = int(found["m"]) if found["m"].isdecimal() else _MONTHS.get(found["m"][:3].lower(), 0)
+        if found := re.search(pattern, text[:120]):
+            name = found["m"].lower()
+            month = int(name) if name.isdecimal() else _MONTHS.get(name[:3]) or _MONTHS.get(name[:4], 0)
             try:
                 day = date(int(found["y"]), month, int(found["d"]))
             except ValueError:
@@ -202,8 +215,8 @@ def _is_about_the_page(element: Element) -> bool:
 
 
 def _about_the_page(json_ld: JsonLd) -> list[dict[str, Any]]:
-    return [item for item in json_ld if not _NOT_THE_PAGE.search(str(item.get("@type")))]
+    return [item for item in json_ld if not re.search(_NOT_THE_PAGE, " ".join(texts_in(item.get("@type"))))]
 
 
 def _strings(json_ld: JsonLd, key: str) -> list[str]:
-    return [item[key] for item in _about_the_page(json_ld)[:20] if isinstance(item.get(key), str)]
+    return [text for item in _about_the_page(json_ld)[:20] for text in texts_in(item.get(key))[:3]]

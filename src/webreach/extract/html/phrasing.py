@@ -6,32 +6,32 @@ from typing import Any
 
 from turbohtml import Element, Text
 
-from webreach.extract.html.blocks import Blocks, require_bounded
+from webreach.extract.html.blocks import MAX_OUTPUT_CHARS, Blocks, too_long
 from webreach.extract.html.characters import one_line
 from webreach.extract.html.code import code_of
-from webreach.extract.html.escaping import (
-    escape_brackets,
-    escape_inline,
-    escape_line_starts,
-    link_target,
-    safe_tex,
-)
+from webreach.extract.html.escaping import escape_brackets, escape_inline, escape_line_starts, safe_tex
 from webreach.extract.html.formulas import tex_in_image_url
-from webreach.extract.html.inline import Paragraph
-from webreach.extract.html.links import IMAGE_FILE, absolute, image_source, is_icon
-from webreach.extract.html.tree import BLOCK_TAGS, HEADINGS, count_elements, lazy_children, text_of
+from webreach.extract.html.inline import BOLD, BREAK, FIELD_SEAM, ITALIC, LINK, SEAM, STRUCK, Paragraph
+from webreach.extract.html.links import absolute, image_source, is_icon, is_image_file
+from webreach.extract.html.tree import BLOCK_TAGS, HEADINGS, count_elements, is_small, lazy_children, text_of
+from webreach.extract.markdown import link_target
 
-_EMPHASIS = {"b": "**", "strong": "**", "i": "*", "em": "*", "var": "*", "del": "~~", "s": "~~", "strike": "~~"}
+_EMPHASIS = {
+    **dict.fromkeys(("b", "strong"), BOLD),
+    **dict.fromkeys(("i", "em", "var"), ITALIC),
+    **dict.fromkeys(("del", "s", "strike"), STRUCK),
+}
 _NOT_IN_A_CODE_SPAN = ("pre", "kbd", "math", "br", "p", "div", "table", "li", "img")
 _NOTABLE_IN_CODE = ",".join(("[id]", "a[href]", *_NOT_IN_A_CODE_SPAN))
 _MAX_PARAGRAPH_PARTS = 50_000  # a longer paragraph is cut in two, since arranging one takes memory
 _HUGE_ELEMENTS = 100_000
 _MAX_REMEMBERED_LINKS = 5000
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-_PERMALINK = re.compile(r"[\W_]*|permalink.*|link to this .*|anchor|(?:back to )?top|↩.*", re.IGNORECASE)
-_NOTE_NUMBER = re.compile(r"\[?(\d{1,4}|[a-z]|[*†‡]+)\]?")
-_NOTE_HINT = re.compile(r"note|#_?(?:fn|ftn|cite|ref)")
-_PLAIN_SUPERSCRIPT = re.compile(r"st|nd|rd|th|e|er|re|ème|o|a|TM|SM|\W+|\[.*\]")
+_PERMALINK_SIGNS = ("¶", "#", "§", "🔗")
+_JUMP_SIGNS = "¶#§🔗↩↑^⚓\ufe0e\ufe0f\u200b "
+_JUMP_LABEL = r"(?i)[\W_]*|permalink.*|link to this .*|anchor|(?:back to )?top|↩.*"
+_NOTE_NUMBER = r"\[?(\d{1,4}|[a-z]|[*†‡]+)\]?"
+_PLAIN_SUPERSCRIPT = r"st|nd|rd|th|e|er|re|ème|o|a|TM|SM|\W+|\[.*\]"
 _WORDS = re.compile(r"[A-Za-z_ -]{3,}")
 
 Handlers = dict[str, Callable[[Any, Element], None]]
@@ -72,7 +72,7 @@ class PhrasingRenderer:
                     if parts:
                         self._flush()
                 elif touching is not None and parts and (tag == "a" or node.attr("class")):
-                    self._paragraph.seam(is_sure=parent.tag != "p" and _are_two_fields(touching, node))
+                    parts.append(FIELD_SEAM if parent.tag != "p" and _are_two_fields(touching, node) else SEAM)
                 if name := node.attr("id"):
                     self._ids.append(name)
                 if tag in handlers:
@@ -88,33 +88,27 @@ class PhrasingRenderer:
             return
         if self._lines is not None:
             self._lines += filter(None, text.split("\n"))
-            return
-        for paragraph in text.split("\n\n"):
-            self._blocks.write(escape_line_starts(paragraph))
-
-    def _wrapped(self, element: Element, opener: str, closer: str) -> None:
-        paragraph = self._paragraph
-        if len(element) == 1 and type(only := element[0]) is Text and (words := (text := only.data).strip()):
-            # The usual case. With its spaces outside the markup, the paragraph need not be rearranged.
-            if text[0].isspace():
-                paragraph.parts.append(" ")
-            is_open = paragraph.open(opener, closer)
-            paragraph.parts.append(words)
+        elif "\n" in text:
+            for paragraph in text.split("\n\n"):
+                self._blocks.write(escape_line_starts(paragraph))
         else:
-            text = ""
-            is_open = paragraph.open(opener, closer)
+            self._blocks.write(escape_line_starts(text))
+
+    def _wrapped(self, element: Element, opener: str, target: str = "") -> None:
+        is_open = self._paragraph.open(opener, target)
+        if len(element) == 1 and type(only := element[0]) is Text:
+            self._paragraph.parts.append(only.data)
+        else:
             self._walk(element)
         if is_open:
-            paragraph.close()
-        if text[-1:].isspace():
-            paragraph.parts.append(" ")
+            self._paragraph.close()
 
     def _emphasis(self, element: Element) -> None:
-        markup = _EMPHASIS[element.tag]
-        if markup == "**" and self._is_bold:
+        opener = _EMPHASIS[element.tag]
+        if opener == BOLD and self._is_bold:
             self._walk(element)
         elif len(element):
-            self._wrapped(element, markup, markup)
+            self._wrapped(element, opener)
 
     def _code(self, element: Element) -> None:
         text, target = element.text, None
@@ -134,14 +128,14 @@ class PhrasingRenderer:
             return
         for line in code_of(element).split("\n"):
             self._code_span(line, None)
-            self._paragraph.line_break()
+            self._paragraph.parts.append(BREAK)
 
     def _code_span(self, text: str, target: str | None) -> None:
         paragraph = self._paragraph
         if text[:1].isspace():
             paragraph.parts.append(" ")
         if code := one_line(text):
-            is_linked = target is not None and paragraph.open("[", f"]({target})")
+            is_linked = target is not None and paragraph.open(LINK, target)
             paragraph.code(code)
             if is_linked:
                 paragraph.close()
@@ -160,9 +154,14 @@ class PhrasingRenderer:
             is_route = fragment.startswith(("/", "!"))
             self._targets[href] = link_target(url) if url and (page != self._page_url or is_route) else None
         target = self._targets[href]
-        self._url_chars += len(target or "")
-        require_bounded(self._url_chars)
-        return target
+        return target and self._counted(target)
+
+    def _counted(self, url: str) -> str:
+        """A long base makes much Markdown of little HTML, which is refused before it fills the memory."""
+        self._url_chars += len(url)
+        if self._url_chars > MAX_OUTPUT_CHARS:
+            raise too_long()
+        return url
 
     def _link(self, element: Element) -> None:
         if name := element.attr("name"):
@@ -172,22 +171,22 @@ class PhrasingRenderer:
         if target is None or (href and href[0] == "#" and len(element.text) < 3):
             self._link_within_page(element, href or "")
         elif len(element) == 1 and type(element[0]) is Text:
-            if "#" not in target or element.text.strip() not in ("¶", "#", "§", "🔗"):
-                self._wrapped(element, "[", f"]({target})")
+            if "#" not in target or element.text.strip() not in _PERMALINK_SIGNS:
+                self._wrapped(element, LINK, target)
         elif self._lines is None and element.select_one(HEADINGS):  # a card: its heading carries the link
             self._heading_link = target
             self._walk(element)
             self._heading_link = None
         elif (image := element.select_one("img")) is None:
-            self._wrapped(element, "[", f"]({target})")
+            self._wrapped(element, LINK, target)
         elif element.text.strip():
             if not image.closest("figure") and not is_icon(image):
                 image.extract()  # a thumbnail
-            self._wrapped(element, "[", f"]({target})")
-        elif IMAGE_FILE.search(target):  # the same picture, larger
+            self._wrapped(element, LINK, target)
+        elif is_image_file(target):  # the same picture, larger
             self._walk(element)
         elif element.closest("p,figure") or not self._is_linked_by_text(href):
-            self._wrapped(element, "[", f"]({target})")
+            self._wrapped(element, LINK, target)
 
     def _is_linked_by_text(self, href: str | None) -> bool:
         if self._text_links is None:
@@ -198,29 +197,29 @@ class PhrasingRenderer:
         text = element.text.strip()
         if "#" not in href or len(text) > 40 or (len(element) and element.select_one("code,math")):
             self._walk(element)
-        elif (number := _NOTE_NUMBER.fullmatch(text)) and self._is_note_mark(element, href):
+        elif (number := re.fullmatch(_NOTE_NUMBER, text)) and self._is_note_mark(element, href):
             self._paragraph.parts.append(element.text.replace(text, f"[{number[1]}]"))
-        elif not _PERMALINK.fullmatch(text) or (not text and self._lines is None):
+        elif not _only_jumps(element, text) or (not text and self._lines is None):
             self._walk(element)
 
     def _is_note_mark(self, link: Element, href: str) -> bool:
         parts = self._paragraph.parts
         touches_a_word = bool(parts) and parts[-1][-1:].isalnum()
         hints = f"{link.attr('class')} {link.attr('role')} {href[href.index('#') :]}".lower()
-        return touches_a_word or bool(_NOTE_HINT.search(hints)) or link.select_one("sup") is not None
+        return touches_a_word or bool(re.search(r"note|#_?(?:fn|ftn|cite|ref)", hints) or link.select_one("sup"))
 
     def _superscript(self, element: Element) -> None:
         text = text_of(element)
         link = element.select_one("a[href]")
-        if link and "#" in (link.attr("href") or "") and (number := _NOTE_NUMBER.fullmatch(text)):
-            self._ids += [link.attr("id") or link.attr("name") or ""]
+        if link and "#" in (link.attr("href") or "") and (number := re.fullmatch(_NOTE_NUMBER, text)):
+            self._ids += filter(None, [link.attr("id"), link.attr("name")])
             self._paragraph.parts.append(f"[{number[1]}]")
         elif (
             link
             or not text
             or len(text) > 20
             or (text.isalpha() and len(text) > 3)
-            or _PLAIN_SUPERSCRIPT.fullmatch(text)
+            or re.fullmatch(_PLAIN_SUPERSCRIPT, text)
             or element.select_one("math")
         ):
             if link and text[:1].isalnum():
@@ -259,9 +258,7 @@ class PhrasingRenderer:
                 self._paragraph.parts.append(f" [{alt}] " if alt and not alt.lower().startswith("loading") else "")
             elif url != self._last_image:  # lazy loaders and themes often hold one picture twice
                 self._last_image = url
-                self._url_chars += len(url)
-                require_bounded(self._url_chars)
-                self._paragraph.atom(f"![{escape_brackets(escape_inline(alt))}]({link_target(url)})")
+                self._paragraph.atom(f"![{escape_brackets(escape_inline(alt))}]({self._counted(link_target(url))})")
 
     def _formula(self, element: Element) -> None:
         if not (tex := safe_tex(one_line(element.text))):
@@ -273,7 +270,7 @@ class PhrasingRenderer:
             self._paragraph.atom(f"${tex}$")
 
     def _line_break(self, _: Element) -> None:
-        self._paragraph.line_break()
+        self._paragraph.parts.append(BREAK)
 
     def _input(self, element: Element) -> None:
         is_task = element.attr("type") == "checkbox" and element.attr("disabled") is not None
@@ -285,6 +282,19 @@ class PhrasingRenderer:
         self._paragraph.parts.append(before)
         self._walk(element)
         self._paragraph.parts.append(after)
+
+
+def _only_jumps(link: Element, text: str) -> bool:
+    """Whether a link within the page is a permalink or a way back. In a sentence, or as a name, its text is content."""
+    if not text.strip(_JUMP_SIGNS):
+        return True
+    if not re.fullmatch(_JUMP_LABEL, text):
+        return False
+    before, after = link.previous_sibling, link.next_sibling
+    if type(before) is Text and type(after) is Text and before.data.rstrip()[-1:].isalpha() and after.data.strip():
+        return False
+    box = link.parent
+    return not (box and box.matches(f"{HEADINGS},dt,td,th") and is_small(box, 3) and box.text.strip() == text)
 
 
 def _are_two_fields(first: Element, second: Element) -> bool:

@@ -1,23 +1,20 @@
 """Walk a prepared tree and write it as Markdown."""
 
-import re
 from typing import NamedTuple
 
-from turbohtml import Element
+from turbohtml import Element, Text
 
 from webreach.extract.html import tables
 from webreach.extract.html.blocks import ListState
-from webreach.extract.html.characters import one_line
+from webreach.extract.html.characters import CONTROLS, one_line
 from webreach.extract.html.code import code_of, language_of
-from webreach.extract.html.escaping import (
-    escape_heading,
-    escape_inline,
-    escape_line_starts,
-    fenced,
-)
+from webreach.extract.html.escaping import escape_heading, escape_inline, escape_line_starts
 from webreach.extract.html.idioms import rewrite_idioms
+from webreach.extract.html.inline import BOLD, BREAK, LINK
 from webreach.extract.html.phrasing import PHRASING, Handlers, PhrasingRenderer
+from webreach.extract.html.tables import integer_attribute
 from webreach.extract.html.tree import HEADING_TAGS, HEADINGS, child_elements
+from webreach.extract.markdown import fenced
 
 _MAX_HEADING_CHARS = 400
 
@@ -30,7 +27,17 @@ class Rendered(NamedTuple):
 def render(root: Element, *, url: str | None, base_url: str | None) -> Rendered:
     """`root` is changed. `url` is the page's own address, and `base_url` what its links are relative to."""
     rewrite_idioms(root)
+    _drop_control_characters(root)
     return _Renderer(root, url, base_url, _HANDLERS).run()
+
+
+def _drop_control_characters(root: Element) -> None:
+    """In a paragraph they would pass for our own markup."""
+    if any(map(root.text.__contains__, CONTROLS)):
+        dropped = dict.fromkeys(map(ord, CONTROLS))
+        for node in root.descendants:
+            if type(node) is Text:
+                node.data = node.data.translate(dropped)
 
 
 class _Renderer(PhrasingRenderer):
@@ -56,14 +63,13 @@ class _Renderer(PhrasingRenderer):
         return lines
 
     def _heading(self, element: Element) -> None:
-        is_unclosed = (
-            len(element) > 1 and len(element.text) > _MAX_HEADING_CHARS and element.select_one("p,pre,table,li")
-        )
-        if self._lines is not None or is_unclosed or element.select_one("pre"):
+        inner_block = element.select_one("p,pre,table,li")
+        is_unclosed = inner_block and len(element) > 1 and len(element.text) > _MAX_HEADING_CHARS
+        if self._lines is not None or is_unclosed or (inner_block and element.select_one("pre")):
             self._walk(element)
             return
         target, self._heading_link = self._heading_link, None
-        is_linked = target is not None and self._paragraph.open("[", f"]({target})")
+        is_linked = target is not None and self._paragraph.open(LINK, target)
         text = " ".join(self._lines_of(element, is_bold=True))
         if is_linked:
             self._paragraph.close()
@@ -75,40 +81,40 @@ class _Renderer(PhrasingRenderer):
         if element.select_one(f"{HEADINGS},code,pre,p") or self._is_bold:
             self._walk(element)
         else:
-            self._wrapped(element, "**", "**")
+            self._wrapped(element, BOLD)
 
     def _quotation(self, element: Element) -> None:
-        self._blocks.enter("> ", "> ")
+        self._blocks.enter("> ")
         self._walk(element)
         self._flush()
         self._blocks.leave()
 
     def _items(self, element: Element) -> None:
         outer = self._list
-        self._list = ListState(None, holds_sections=element.select_one("h1,h2,h3,h4") is not None)
-        if element.tag == "ol":
-            is_reversed = element.attr("reversed") is not None
-            first = len(child_elements(element)) if is_reversed else 1
-            self._list = ListState(_integer(element.attr("start"), first), -1 if is_reversed else 1)
+        if element.tag != "ol":
+            self._list = ListState(is_layout=element.select_one("h1,h2,h3,h4") is not None)
+        elif element.attr("reversed") is None:
+            self._list = ListState(integer_attribute(element, "start", 1))
+        else:
+            self._list = ListState(integer_attribute(element, "start", len(child_elements(element))), -1)
         # Editors often write a sublist after its item instead of inside it.
-        parent = element.parent
-        indent = outer.indent if outer and isinstance(parent, Element) and parent.tag in ("ul", "ol") else ""
-        if indent:
-            self._blocks.enter(indent, indent)
+        continued = outer if outer and self._blocks.ends_with(outer) and element.matches("ul>*,ol>*") else None
+        if continued:
+            self._blocks.enter(continued.indent, continued)
         self._walk(element)
         self._flush()
-        if indent:
+        if continued:
             self._blocks.leave()
         self._list = outer
 
     def _item(self, element: Element) -> None:
-        state = self._list = self._list or ListState(None)
-        if state.holds_sections:
+        state = self._list = self._list or ListState()
+        if state.is_layout:
             self._walk(element)
             return
         marker = "- "
         if state.number is not None:
-            number = _integer(element.attr("value"), state.number)
+            number = integer_attribute(element, "value", state.number)
             marker, state.number = f"{max(number, 0)}. ", number + state.step
         if self._lines is not None:
             first = len(self._lines)
@@ -117,7 +123,7 @@ class _Renderer(PhrasingRenderer):
             if len(self._lines) > first and not self._is_bold:
                 self._lines[first] = marker + self._lines[first]
             return
-        self._blocks.enter(marker, " " * len(marker), state)
+        self._blocks.enter(marker, state)
         self._walk(element)
         self._flush()
         self._blocks.leave()
@@ -127,7 +133,7 @@ class _Renderer(PhrasingRenderer):
             self._blocks.rule()
 
     def _code_block(self, element: Element) -> None:
-        self._ids += [target.attr("id") or "" for target in element.select("[id]")]
+        self._ids += filter(None, [target.attr("id") for target in element.select("[id]")])
         if not (code := code_of(element)):
             return
         if self._lines is None:
@@ -136,11 +142,11 @@ class _Renderer(PhrasingRenderer):
         for line in code.split("\n"):
             if line.strip():
                 self._paragraph.code(line.rstrip())
-                self._paragraph.line_break()
+                self._paragraph.parts.append(BREAK)
 
     def _table(self, table: Element) -> None:
         rows = tables.rows_of(table)
-        if not tables.is_data_table(table, rows):
+        if not tables.is_data_table(table, rows) or tables.has_text_outside_cells(table, rows):
             self._walk(table)
             return
         for caption in child_elements(table):
@@ -157,9 +163,9 @@ class _Renderer(PhrasingRenderer):
                 self._ids.append(name)
             texts.append([self._cell(cell, is_header=at < header_rows) for cell in row.cells])
         if self._lines is not None:  # a table in a cell: one line for each of its rows
-            self._lines += [(": " if len(row) == 2 else "; ").join(filter(None, row)) for row in texts if any(row)]
+            self._lines += [tables.row_as_line(row) for row in texts if any(row)]
         else:
-            title, _, grid = tables.pipe_table(rows, texts).rpartition("\n\n")
+            title, grid = tables.pipe_table(rows, texts, header_rows)
             if title:
                 self._blocks.write(escape_line_starts(title))
             if grid:
@@ -175,20 +181,14 @@ class _Renderer(PhrasingRenderer):
         return (" " if is_header else tables.LINE_BREAK).join(lines)
 
     def _cell_by_cell(self, rows: list[tables.Row]) -> None:
-        has_header = tables.header_row_count(rows) == 1 and len(rows) > 1 and len(rows[0].cells) > 1
-        labels = [self._cell(cell, is_header=True) for cell in rows[0].cells] if has_header else []
-        for row in rows[has_header:]:
+        labels = tables.labels_of(rows)
+        for row in rows[1:] if labels else rows:
             for at, cell in enumerate(row.cells):
                 if len(row.cells) == len(labels) and labels[at] and cell.text.strip():
-                    self._paragraph.atom(f"{labels[at]}:")
-                    self._paragraph.parts.append(" ")
+                    self._paragraph.parts.append(f"{labels[at]}: ")
                 self._walk(cell)
                 self._flush()
             self._blocks.rule()
-
-
-def _integer(value: str | None, default: int) -> int:
-    return int(value) if value and re.fullmatch(r"\s*\d{1,8}\s*", value) else default
 
 
 _HANDLERS: Handlers = {

@@ -6,10 +6,12 @@ from typing import Any
 
 import turbohtml
 
+from webreach.extract.html.metadata import texts_in
+
 _MAX_DEPTH = 60
 _MAX_MARKDOWN_CHARS = 500_000  # markdown-it is pure Python
-_HTML = re.compile(r"</(?:p|div|h[1-6]|li|pre|table|a|strong|em|b|span)>|<(?:br|p)\s*/?>", re.IGNORECASE)
-_MARKDOWN = re.compile(r"^(?:#{1,6} |```|[-*] .*\n[-*] )|\]\((?:https?:|/)|\*\*\w", re.MULTILINE)
+_HTML = r"(?i)</(?:p|div|h[1-6]|li|pre|table|a|strong|em|b|span)>|<(?:br|p)\s*/?>"
+_MARKDOWN = r"(?m)^(?:#{1,6} |```|[-*] .*\n[-*] )|\]\((?:https?:|/)|\*\*\w"
 _HTML_TAGS = frozenset({
     "a", "article", "aside", "b", "blockquote", "br", "code", "dd", "div", "dl", "dt", "em", "figcaption", "figure",
     "footer", "h1", "h2", "h3", "h4", "h5", "h6", "header", "i", "img", "li", "main", "nav", "ol", "p", "pre",
@@ -17,28 +19,12 @@ _HTML_TAGS = frozenset({
 })  # fmt: skip
 # The node names of Contentful, ProseMirror, Slate, Lexical and mdast, in lower case and without punctuation.
 _NODE_TAGS = {
-    "paragraph": "p",
-    "block": "p",
-    "unorderedlist": "ul",
-    "bulletlist": "ul",
-    "bulletedlist": "ul",
-    "list": "ul",
-    "orderedlist": "ol",
-    "numberedlist": "ol",
-    "listitem": "li",
-    "quote": "blockquote",
-    "codeblock": "pre",
-    "code": "pre",
-    "inlinecode": "code",
-    "hyperlink": "a",
-    "link": "a",
-    "tablerow": "tr",
-    "tablecell": "td",
-    "tableheadercell": "th",
-    "tableheader": "th",
-    "hardbreak": "br",
-    "heading": "h2",
-} | {f"heading{level}": f"h{level}" for level in range(1, 7)}
+    "paragraph": "p", "block": "p", "quote": "blockquote", "codeblock": "pre", "code": "pre", "inlinecode": "code",
+    "hyperlink": "a", "link": "a", "hardbreak": "br", "linebreak": "br", "break": "br", "heading": "h2",
+    "unorderedlist": "ul", "bulletlist": "ul", "bulletedlist": "ul", "list": "ul", "orderedlist": "ol",
+    "numberedlist": "ol", "listitem": "li",
+    "tablerow": "tr", "tablecell": "td", "tableheadercell": "th", "tableheader": "th",
+} | {f"heading{level}": f"h{level}" for level in range(1, 7)}  # fmt: skip
 _TYPE_KEYS = ("tagName", "tag", "nodeType", "_type", "type")
 _TREE_MARKS = ("paragraph", "block", "p")
 
@@ -46,9 +32,9 @@ _TREE_MARKS = ("paragraph", "block", "p")
 def text_to_html(text: str, *, is_markdown: bool = False) -> str:
     if "&lt;/" in text and "</" not in text:
         text = turbohtml.unescape(text)
-    if _HTML.search(text) and "```" not in text and not is_markdown:
+    if re.search(_HTML, text) and "```" not in text and not is_markdown:
         return f"<div>{text}</div>"
-    if (is_markdown or _MARKDOWN.search(text)) and len(text) < _MAX_MARKDOWN_CHARS:
+    if (is_markdown or re.search(_MARKDOWN, text)) and len(text) < _MAX_MARKDOWN_CHARS:
         from markdown_it import MarkdownIt
 
         return str(MarkdownIt("commonmark").enable("table").render(text))
@@ -82,16 +68,21 @@ def _type_of(node: dict[str, Any]) -> str:
     return re.sub(r"[-_]", "", name.lower())
 
 
-def _node(node: Any, depth: int) -> str:
+def _node(node: Any, depth: int, in_react: bool = False) -> str:
     if isinstance(node, str):
-        return "" if re.fullmatch(r"\$[A-Za-z@]?[0-9a-f]+|\$undefined", node) else escape(node)  # React's references
+        if in_react and node.startswith("$"):  # a reference to another row, unless the sign is doubled
+            return escape(node[1:]) if node.startswith("$$") else ""
+        return escape(node)
+    if type(node) in (int, float):
+        return str(node)
     if depth > _MAX_DEPTH or not isinstance(node, (list, dict)):
         return ""
     if isinstance(node, list):
         if not _is_react_element(node):
-            return "".join(_node(item, depth + 1) for item in node)
+            return "".join(_node(item, depth + 1, in_react) for item in node)
         if node[1] in ("script", "style", "title", "svg", "nav", "footer"):
             return ""
+        in_react = True
         node = {**node[3], "tagName": node[1] if node[1] in _HTML_TAGS else "a" if "href" in node[3] else "span"}
     fields = dict(node)
     for key in ("attrs", "data", "props", "properties", "dangerouslySetInnerHTML"):
@@ -101,7 +92,7 @@ def _node(node: Any, depth: int) -> str:
     tag = (
         kind if kind in _HTML_TAGS and (kind != "code" or "tagName" in node or "tag" in node) else _NODE_TAGS.get(kind)
     )
-    level = str(fields.get("level") or fields.get("depth") or fields.get("style") or "").removeprefix("h")
+    level = "".join(texts_in(fields.get("level") or fields.get("depth") or fields.get("style"))).removeprefix("h")
     if kind in ("heading", "header", "block") and level in ("1", "2", "3", "4", "5", "6"):
         tag = f"h{level}"
     elif "listItem" in fields:
@@ -112,10 +103,10 @@ def _node(node: Any, depth: int) -> str:
         inner = str(fields["__html"])
     elif tag in ("ul", "ol") and isinstance(content, list) and all(isinstance(item, str) for item in content):
         inner = "".join(f"<li>{escape(item)}</li>" for item in content)
-    elif tag == "p" and isinstance(content, str) and _HTML.search(content):
+    elif tag == "p" and isinstance(content, str) and re.search(_HTML, content):
         inner = content
     else:
-        inner = _node(content, depth + 1)
+        inner = _node(content, depth + 1, in_react)
     if tag is None:
         return inner
     attributes = {

@@ -6,10 +6,10 @@ import gc
 import logging
 import sys
 
-from webreach.cli.options import MODES, add_settings_flags, load_settings
+from webreach.cli.options import add_settings_flags, load_settings
 from webreach.errors import UsageError
 from webreach.mcp.logs import JsonLines
-from webreach.policy.rules import Mode
+from webreach.policy.rules import MODE_NAMES, Mode
 
 EXAMPLES = """\
 examples:
@@ -22,7 +22,9 @@ Any other --host needs a bearer token in WEBREACH_TOKEN. Replicas share pages th
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = EXAMPLES
-    parser.add_argument("--mode", choices=MODES, help="ask: ask for each host. By default only a POST is asked about")
+    parser.add_argument(
+        "--mode", choices=MODE_NAMES, help="ask: ask for each host. By default only a POST is asked about"
+    )
     parser.add_argument("--http", action="store_true", help="serve streamable HTTP at /mcp, instead of stdio")
     parser.add_argument("--host", metavar="H", help="with --http: the address to listen on (default 127.0.0.1)")
     parser.add_argument("--port", type=int, metavar="N", help="with --http: the port (default 8000; 0 picks one)")

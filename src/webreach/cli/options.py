@@ -11,7 +11,6 @@ from webreach.config.settings import Settings
 from webreach.errors import UsageError
 from webreach.passages.query import VIEWS
 
-MODES = ("ask", "allowEdits", "fullAccess")
 MAX_INPUT_BYTES = 200 * 1024 * 1024
 
 

@@ -7,6 +7,7 @@ import re
 from dataclasses import dataclass
 from ipaddress import ip_address
 
+from webreach.config.environment import from_environment
 from webreach.config.gateway import GatewaySettings
 from webreach.errors import BadSettings
 from webreach.policy.secrets import MIN_SECRET_CHARS
@@ -64,7 +65,7 @@ def _read_tokens(settings: GatewaySettings) -> dict[bytes, Bearer]:
     bearers: dict[bytes, Bearer] = {}
     for client, variable in variables.items():
         where = f"The variable named in gateway.clients.{client}" if client else variable
-        token = os.environ.get(variable, "").strip()
+        token = from_environment(variable)
         if not _TOKEN.fullmatch(token):
             raise BadSettings(
                 f"{where} must hold a token: one word of at least {MIN_SECRET_CHARS} ASCII characters. {_MAKE_ONE}"

@@ -22,9 +22,8 @@ from webreach.errors import (
 from webreach.fetch.trip import Trip
 from webreach.policy.calls import Call, WebCall
 from webreach.policy.destination import without_credentials
-from webreach.policy.reach import Reach
 from webreach.policy.request import Request
-from webreach.policy.rules import Decision, Mode, Rule, Rules, decide
+from webreach.policy.rules import Decision, Mode, Rule, decide
 from webreach.policy.visible import visible_line
 from webreach.tools.question import Answer, Ask, Question, put
 from webreach.tools.record import Entry, Record
@@ -40,10 +39,9 @@ class Gate:
         self.grants: set[str] = set()
         self.seen = SeenUrls()
         self.session = os.urandom(8).hex()
-        self.reach = Reach(settings.fetch.allowed_domains, settings.fetch.allow_private)
+        self.reach = settings.reach
         self._settings = settings
-        rules = settings.permissions
-        self._rules = Rules(allow=rules.allow, ask=rules.ask, deny=rules.deny)
+        self._rules = settings.rules
         self._record = (
             Record(settings.paths.log_file, settings.log.max_bytes) if settings.paths and settings.log.enabled else None
         )

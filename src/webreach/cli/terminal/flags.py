@@ -5,7 +5,8 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import TYPE_CHECKING
 
-from webreach.cli.options import MODES, add_settings_flags, load_settings
+from webreach.cli.options import add_settings_flags, load_settings
+from webreach.policy.rules import MODE_NAMES
 
 if TYPE_CHECKING:
     from webreach.agent.agent import Agent
@@ -13,7 +14,9 @@ if TYPE_CHECKING:
 
 def add_agent_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--model", metavar="PROVIDER:NAME", help="the model (default: the setting agent.model)")
-    parser.add_argument("--mode", choices=MODES, help="what runs without a question (default ask: only reading files)")
+    parser.add_argument(
+        "--mode", choices=MODE_NAMES, help="what runs without a question (default ask: only reading files)"
+    )
     session = parser.add_mutually_exclusive_group()
     session.add_argument(
         "-c", "--continue", dest="latest", action="store_true", help="take up this folder's last session"

@@ -74,7 +74,7 @@ def test_a_very_large_page_gives_the_same_document_and_obeys_the_deadline():
 
 def test_a_script_without_a_main_guard_works_beside_a_strangers_modules(tmp_path):
     (tmp_path / "a.pdf").write_bytes(pdf(["Words."]))
-    (tmp_path / "liteparse.py").write_text("raise SystemExit")
+    (tmp_path / "pypdfium2.py").write_text("raise SystemExit")
     result = subprocess.run([sys.executable, "-X", "dev", "-c", READ], cwd=tmp_path, capture_output=True, text=True)
     assert (result.stdout, result.stderr) == ("[page 1]\n\nWords.\n", "")
 

@@ -257,3 +257,7 @@ def test_a_csv_record_stays_whole_when_a_field_has_several_lines():
     for query in ("Quay 77", 'Gate ""77'):
         assert find(page, query).markdown.partition("\n")[2] == "id,address,state\n" + records[77].rstrip()
     assert all(part.markdown.endswith("open\n") for part in parts(page, max_chars=310))
+
+
+def test_a_search_moves_on_when_two_queries_match_at_one_place_with_room_for_one():
+    assert [part.markdown for part in parts(reader("word"), find=("w", "wo"), max_chars=1)] == ["w", ""]

@@ -159,3 +159,7 @@ def test_a_defined_term_opens_its_definition_with_its_aliases_and_members():
     text = "# API\n\n{}\n\n{}\n\nHolds things.\n\n{}\n\nOpens it.\n\n{}\n\nTidies.\n".format(*terms.values())
     page = reader(text, anchors={anchor: text.index(line) for anchor, line in terms.items()})
     assert opened(page, "m.Box").markdown == text[text.index("`class m.Box") : text.index("`m.tidy")]
+
+
+def test_half_an_escaped_emoji_stays_an_escape():
+    assert outline(reader('["cut \\ud83d"]', content_type="application/json")) == [(0, '["cut \\ud83d"]', 14)]

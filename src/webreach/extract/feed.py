@@ -200,7 +200,8 @@ def _read_json(text: str, url: str | None) -> tuple[str, _Entry, list[_Entry]] |
 
 def _read_object(item: dict[str, Any], base: str | None) -> _Entry:
     def first(*keys: str, of: dict[str, Any] = item) -> str:
-        return next((of[key] for key in keys if of.get(key) and isinstance(of[key], str)), "")
+        value = next((of[key] for key in keys if of.get(key) and isinstance(of[key], str)), "")
+        return value.encode(errors="ignore").decode()  # a text that was cut short may end in half an emoji
 
     markup, authors = first("content_html"), _objects(item.get("authors") or [item.get("author")])
     return _Entry(

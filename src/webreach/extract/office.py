@@ -4,7 +4,6 @@ import html
 import io
 import re
 import zipfile
-import zlib
 
 import anydoc
 
@@ -14,8 +13,6 @@ from webreach.extract.kinds import OFFICE_TYPES, OLE_SIGNATURE, ZIP_SIGNATURE, d
 from webreach.extract.office_parts import prepare
 from webreach.extract.properties import iso_date, meaningful
 
-_PROPERTIES_PART = re.compile(r"docProps/core\.xml|meta\.xml|.*\.opf")
-_MAX_PROPERTIES_BYTES = 65_536
 _EMPTY_ROW = re.compile(r"^\|(?:  \|)+\n(?!\| ---)", re.MULTILINE)
 
 
@@ -46,31 +43,20 @@ def convert_office(body: bytes, content_type: str | None) -> Document:
     except anydoc.ConvertError as error:
         raise DamagedDocument(f"{subject} is damaged ({error!s:.200}). Look for another copy.") from error
     markdown = package.finish(_EMPTY_ROW.sub("", markdown).strip())
+    if not markdown and package.is_damaged:
+        raise DamagedDocument(f"{subject} is damaged: none of its text can be read. Look for another copy.")
     if not markdown:
         raise ScannedDocument(f"{subject} holds no text: it is empty, or only pictures. Look for a text version.")
 
     suffix = anydoc.format_from_bytes(body) or ""
-    properties = _properties(body)
     return Document(
         markdown,
         notes=tuple(package.notes),
         content_type=OFFICE_TYPES["xls" if suffix == "xlsx" and body.startswith(OLE_SIGNATURE) else suffix],
-        title=_field(properties, "dc:title"),
-        author=_field(properties, "meta:initial-creator", "dc:creator"),
-        published=iso_date(_field(properties, "dcterms:created", "meta:creation-date", "dc:date")),
+        title=_field(package.properties, "dc:title"),
+        author=_field(package.properties, "meta:initial-creator", "dc:creator"),
+        published=iso_date(_field(package.properties, "dcterms:created", "meta:creation-date", "dc:date")),
     )
-
-
-def _properties(body: bytes) -> str:
-    """The Dublin Core part, which every zipped format has under a name of its own."""
-    try:
-        with zipfile.ZipFile(io.BytesIO(body)) as archive:
-            for name in filter(_PROPERTIES_PART.fullmatch, archive.namelist()):
-                with archive.open(name) as part:
-                    return part.read(_MAX_PROPERTIES_BYTES).decode("utf-8", "replace")
-    except (zipfile.BadZipFile, zlib.error, RuntimeError, EOFError):
-        pass  # the text was read, and is worth having without a title
-    return ""
 
 
 def _field(properties: str, *names: str) -> str | None:

@@ -3,6 +3,7 @@
 The patterns expect the namespace prefixes that Office writes. A file with others is converted as it is.
 """
 
+import contextlib
 import html
 import io
 import re
@@ -13,7 +14,10 @@ from dataclasses import dataclass, field
 from webreach.extract.markdown import one_line
 
 _MAX_UNPACKED_BYTES = 100_000_000  # anydoc refuses larger parts, and says why
-_MARKUP_PART = re.compile(r".*\.(?:xml|rels|x?html?)")
+_MARKUP_PART = re.compile(r".*\.(?:xml|rels|opf|x?html?)")
+_PROPERTIES_PART = re.compile(r"docProps/core\.xml|meta\.xml|.*\.opf")
+# zipfile documents only the first. It lets through the others from a damaged or encrypted archive.
+_ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
 _RUN = re.compile(rb"<([wa]):r(?: [^<>]*+)?>(?:[^<]++|<(?!/?\1:r[ >]))*+</\1:r>")
 _RUN_TEXT = re.compile(rb"(<[wa]:t(?: [^<>]*+)?>)([^<]++)")
 _HIDDEN_RUN = re.compile(rb'<w:vanish(?: w:val="(?:1|true|on)")? ?/>')
@@ -43,6 +47,9 @@ class Package:
     notes: list[str] = field(default_factory=list)
     asides: list[str] = field(default_factory=list)
     """Headers, footers and comments, as Markdown."""
+    properties: str = ""
+    """The Dublin Core part, which every zipped format has under a name of its own."""
+    is_damaged: bool = False
 
     def finish(self, markdown: str) -> str:
         markdown = _STAND_IN.sub(lambda match: _TAGS.get(match[0], ""), markdown)
@@ -51,36 +58,33 @@ class Package:
 
 def prepare(body: bytes) -> Package:
     package = Package(body)
-    try:
-        with zipfile.ZipFile(io.BytesIO(body)) as archive:
-            if sum(part.file_size for part in archive.infolist() if _is_markup(part)) <= _MAX_UNPACKED_BYTES:
-                _inspect(archive, package)
-    except (zipfile.BadZipFile, RuntimeError):
-        pass  # not a package, or not one that Python reads: anydoc has the last word
+    # If it is no package, or none that Python reads, anydoc has the last word.
+    with contextlib.suppress(*_ZIP_ERRORS), zipfile.ZipFile(io.BytesIO(body)) as archive:
+        parts = [part for part in archive.infolist() if _MARKUP_PART.fullmatch(part.filename)]
+        if sum(part.file_size for part in parts) <= _MAX_UNPACKED_BYTES:
+            _inspect(archive, [part.filename for part in parts], package)
     return package
 
 
-def _is_markup(part: zipfile.ZipInfo) -> bool:
-    return bool(_MARKUP_PART.fullmatch(part.filename))
-
-
-def _inspect(archive: zipfile.ZipFile, package: Package) -> None:
+def _inspect(archive: zipfile.ZipFile, names: list[str], package: Package) -> None:
     mended: dict[str, bytes] = {}
-    damaged = has_hidden_cells = False
-    for name in (part.filename for part in archive.infolist() if _is_markup(part)):
+    has_hidden_cells = False
+    for name in names:
         try:
             xml = archive.read(name)
-        except (zipfile.BadZipFile, zlib.error, EOFError):
-            damaged = True
+        except _ZIP_ERRORS:
+            package.is_damaged = True
             continue
         has_hidden_cells |= name.startswith("xl/") and b"idden" in xml and bool(_HIDDEN_CELLS.search(xml))
-        if aside := _ASIDE_PART.fullmatch(name):
+        if _PROPERTIES_PART.fullmatch(name):
+            package.properties = xml.decode("utf-8", "replace")
+        elif aside := _ASIDE_PART.fullmatch(name):
             package.asides += _asides(aside[1] or aside[2], _mend_runs(xml))
         elif (new := _mend(name, xml)) != xml:
             mended[name] = new
     if has_hidden_cells:
         package.notes.append("The workbook has hidden sheets, rows or columns, which are left out.")
-    if damaged:
+    if package.is_damaged:
         package.notes.append("Part of this file is corrupt, so some of its content is missing. Look for another copy.")
     elif mended:
         package.body = _with_parts(package.body, mended)

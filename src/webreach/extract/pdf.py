@@ -3,7 +3,8 @@
 import contextlib
 import itertools
 import re
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from ctypes import create_string_buffer
 
 from pypdfium2 import PdfDocument, PdfiumError, raw
 
@@ -13,6 +14,8 @@ from webreach.extract.pdf_markdown import Writer, drop_running_heads
 from webreach.extract.pdf_page import Sheet, read_page
 from webreach.extract.pdf_streams import has_corrupt_text, has_layers
 from webreach.extract.properties import iso_date, meaningful
+
+_MAX_STRING_BYTES = 4096
 
 
 def convert_pdf(body: bytes, *, full: bool) -> Document:
@@ -29,10 +32,9 @@ def convert_pdf(body: bytes, *, full: bool) -> Document:
     with contextlib.closing(_open(body)) as pdf:
         total_pages = len(pdf)
         sheets = list(_read_pages(pdf, layered=has_layers(body)))
-        labels = [pdf.get_page_label(index) for index in range(total_pages)]
-        title, author, created = (
-            meaningful(pdf.get_metadata_value(key)) for key in ("Title", "Author", "CreationDate")
-        )
+        labels = [_string(raw.FPDF_GetPageLabel, pdf, index) for index in range(total_pages)]
+        keys = (b"Title", b"Author", b"CreationDate")
+        title, author, created = (meaningful(_string(raw.FPDF_GetMetaText, pdf, key)) for key in keys)
         is_encrypted = raw.FPDF_GetSecurityHandlerRevision(pdf) >= 0
     is_corrupt = not is_encrypted and has_corrupt_text(body)
     has_text = any(sheet.parts for sheet in sheets)
@@ -75,6 +77,13 @@ def _open(body: bytes) -> PdfDocument:
         if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
             raise EncryptedDocument("This PDF is encrypted and needs a password. Look for an open copy.") from error
         raise DamagedDocument("This PDF is damaged: its pages cannot be found. Look for another copy.") from error
+
+
+def _string(function: Callable[..., int], *arguments: object) -> str:
+    """pypdfium2's own helpers raise for a character that is cut in half."""
+    buffer = create_string_buffer(_MAX_STRING_BYTES)
+    function(*arguments, buffer, len(buffer))
+    return buffer.raw.decode("utf-16-le", "ignore").partition("\0")[0]
 
 
 def _read_pages(pdf: PdfDocument, *, layered: bool) -> Iterator[Sheet]:

@@ -188,7 +188,9 @@ def find(query: Query, view: TextView, tiers: Sequence[Sequence[Corpus]], total_
             searches.append(_RankedSearch(excerpts, number, ranked, ranked_chars))
     _share(excerpts, searches)
     notes = [note for search in searches if (note := search.note(_name(texts[search.number], query.start_index)))]
-    next_index = min((search.next_cursor for search in searches if search.next_cursor is not None), default=None)
+    cursors = [search.next_cursor for search in searches if search.next_cursor is not None]
+    # Two queries may match at one place, with room for only one. The search must still move on.
+    next_index = max(min(cursors), query.start_index + 1) if cursors else None
     passages = excerpts.passages()
     markdown = SEPARATOR.join(passage.markdown for passage in passages)
     return Part(markdown, query.start_index, next_index, total_chars, tuple(notes), passages)

@@ -23,7 +23,9 @@ MARKDOWN = re.compile(
       | &(?P<entity>\#?\w{{2,8}};)""",
     re.VERBOSE,
 )
-JSON_ESCAPES = re.compile(r'\\(?P<json>u[dD][89abAB][0-9a-fA-F]{2}\\u[0-9a-fA-F]{4}|u[0-9a-fA-F]{4}|["\\/nrt])')
+JSON_ESCAPES = re.compile(
+    r'\\(?P<json>u[dD][89abAB][0-9a-fA-F]{2}\\u[0-9a-fA-F]{4}|u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|["\\/nrt])'
+)
 
 Markup = re.Pattern[str] | None
 

@@ -100,3 +100,12 @@ def test_what_cannot_be_read_as_a_feed_is_returned_as_its_text(text):
 def test_damage_anywhere_in_a_feed_loses_at_most_the_damaged_field(text, at, damage):
     markdown = convert(text[:at] + damage + text[at:], url=URL, content_type="application/xml").markdown
     assert sum(word in markdown for word in ("Notices", "water", "office", "hours")) >= 3
+
+
+def test_half_an_emoji_in_a_json_feed_is_dropped():
+    assert convert(FEEDS["JSON Feed"].replace("water", "water\\ud83d"), url=URL).markdown == EXPECTED
+
+
+@pytest.mark.parametrize("hidden", ["<span hidden>x</span>", '<p style="display:none">x</p>', "<script>x</script>"])
+def test_what_an_entry_hides_is_left_out(hidden):
+    assert convert(RSS.replace(escape(HTML), escape(HTML + hidden)), url=URL).markdown == EXPECTED

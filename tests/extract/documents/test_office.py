@@ -1,3 +1,4 @@
+import contextlib
 import io
 import zipfile
 
@@ -98,3 +99,11 @@ def test_a_corrupt_slide_is_never_passed_over_in_silence():
     document = convert(bytes(body))
     assert "Dredge in May" in document.markdown
     assert "corrupt" in document.notes[0]
+
+
+@pytest.mark.parametrize("offset", [-6, -5, -30])  # where the directory starts, and a name in it
+def test_a_damaged_directory_gives_the_text_or_a_named_error(offset):
+    body = bytearray(docx(["Words."]))
+    body[offset] ^= 0x80
+    with contextlib.suppress(DamagedDocument, UnsupportedType):
+        assert convert(bytes(body)).markdown == "Words."

@@ -1,7 +1,10 @@
+import re
 import textwrap
 import zlib
 
 import pytest
+from hypothesis import given
+from hypothesis import strategies as st
 
 from tests.support.documents import SCAN, expanding_pdf, lines_at, pdf, text_at
 from webreach.errors import DamagedDocument, EncryptedDocument, ExpandingDocument, ScannedDocument, UsageError
@@ -331,3 +334,20 @@ def test_a_numbered_list_with_a_wide_indent_is_no_table():
 
 def test_a_space_that_is_written_as_letter_spacing_is_kept():
     assert page_text(b"BT /regular 11 Tf 72 600 Td (an) Tj 3 Tc (ys) Tj 0 Tc [272 (tring)] TJ ET") == "any string"
+
+
+def test_half_a_character_in_the_title_is_dropped():
+    assert convert(pdf(["Words."], title="12345678").replace(b"(12345678)", b"<FEFF0041D83D>")).title == "A"
+
+
+PLACES = st.tuples(st.integers(0, 5), st.integers(0, 40))
+
+
+@given(st.dictionaries(PLACES, st.sampled_from([7, 9, 14]), min_size=1, max_size=30), st.booleans())
+def test_every_word_comes_out_once_wherever_it_is_drawn(sizes, is_ruled):
+    words = {f"w{column}x{row}": (40 + 90 * column, 100 + 15 * row, size) for (column, row), size in sizes.items()}
+    page = b"".join(
+        text_at(word, x, y, size=size) + is_ruled * (b"%d %d 90 15 re S\n" % (x - 4, 788 - y))
+        for word, (x, y, size) in words.items()
+    )
+    assert sorted(re.findall(r"w\d+x\d+", page_text(page))) == sorted(words)

@@ -127,8 +127,8 @@ class Writer:
         text = "".join(
             [*itertools.starmap(self._line_end, itertools.pairwise(lines)), *(end.text for end in lines[-1:])]
         )
-        # The space keeps a cell such as "-" or "#" from being escaped as the start of a line.
-        return as_text(f" {text}")[1:].replace("|", "\\|")
+        # Behind a bar, a cell such as "-" or "#" is not escaped as the start of a line.
+        return as_text(f"|{text}")[1:].replace("|", "\\|")
 
     def _blocks(self, lines: list[Line]) -> Iterator[str]:
         group, wraps = [lines[0]], []

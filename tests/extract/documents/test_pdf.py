@@ -351,3 +351,8 @@ def test_every_word_comes_out_once_wherever_it_is_drawn(sizes, is_ruled):
         for word, (x, y, size) in words.items()
     )
     assert sorted(re.findall(r"w\d+x\d+", page_text(page))) == sorted(words)
+
+
+def test_a_subscript_is_marked():
+    line = b"BT /regular 11 Tf 72 600 Td (Pure CO) Tj /regular 8 Tf -2 Ts (2) Tj /regular 11 Tf 0 Ts ( gas.) Tj ET"
+    assert page_text(line) == "Pure CO<sub>2</sub> gas."

@@ -1,12 +1,14 @@
-"""CPU time that one round costs after N earlier rounds, beside pydantic-ai alone on the same conversation.
+"""CPU time that one round costs, beside pydantic-ai alone.
 
-Run from the repository: python -m benchmarks.model_requests
-The server is a thread of its own, and only the calling thread's time is counted.
+    python -m benchmarks.model_requests
+
+Both get the same conversation and settings, and both price the reply. The server is a thread of its own, and only the
+calling thread's time is counted.
 """
 
-import argparse
 import asyncio
 import os
+import statistics
 import time
 
 import httpx2
@@ -18,6 +20,15 @@ from webreach.config.settings import Settings
 from webreach.models.history import History
 from webreach.models.messages import AssistantMessage, Reasoning, Text, ToolCall, ToolResult, UserMessage
 from webreach.models.vendors import open_model
+
+TURNS = 9
+CASES = ((1, 20), (1, 200), (100, 20), (1000, 20))
+"""Earlier rounds, and words in the answer."""
+SETTINGS = {
+    "anthropic": {"thinking_summary": True, "anthropic_cache_instructions": True, "anthropic_cache_messages": True},
+    "openai": {"thinking_summary": True, "openai_store": False},
+    "google": {"thinking_summary": True},
+}
 
 
 def conversation(server, rounds):
@@ -49,41 +60,47 @@ def plain_model(server, http):
     return kind(server.name, provider=OpenAIProvider(**options))
 
 
-async def best_ms(work):
-    times = []
-    for _ in range(4):
-        start = time.thread_time()
-        await work()
-        times.append(time.thread_time() - start)
-    return min(times[1:]) * 1000
+async def median_ms(*works):
+    """They take turns, so that load falls on all alike. The first turn loads the libraries, and does not count."""
+    taken = [[] for _ in works]
+    for _ in range(TURNS + 1):
+        for work, times in zip(works, taken, strict=True):
+            start = time.thread_time()
+            await work()
+            times.append(time.thread_time() - start)
+    return [statistics.median(times[1:]) * 1000 for times in taken]
 
 
-async def measure(provider, rounds):
+async def measure(provider, rounds, words):
     server = ModelServer(Site(), provider)
-    server.default = Answer("Done.")
+    server.default = Answer(" tide" * words)
     os.environ.update(server.env)
     messages = conversation(server, rounds)
     model = open_model(server.spec, Settings().merged({"providers": server.providers}))
-    ours = await best_ms(lambda: model.reply("", messages))
-    await model.aclose()
     async with httpx2.AsyncClient(timeout=600, trust_env=False) as http:
         plain = plain_model(server, http)
         history = History(provider, server.name, plain.system, images=False).convert(messages)
 
         async def alone():
-            async with model_request_stream(plain, history) as stream:
+            async with model_request_stream(plain, history, model_settings=SETTINGS.get(provider)) as stream:
                 async for _ in stream:
                     pass
+            if provider != "local":
+                stream.get().cost()
 
-        theirs = await best_ms(alone)
+        ours, theirs = await median_ms(lambda: model.reply("", messages), alone)
+    await model.aclose()
     server.site.close()
-    print(f"{server.protocol:13}{rounds:6} rounds {ours:8.1f} ms   alone {theirs:8.1f} ms   {theirs / ours:5.1f}x")
+    print(f"| {server.protocol.title()} | {rounds:,} | {words} | {ours:.1f} | {theirs:.1f} | {theirs / ours:.2f} |")
+
+
+def main():
+    print("| Protocol | Earlier rounds | Words streamed | webreach, ms | pydantic-ai alone, ms | Times as fast |")
+    print("|---|--:|--:|--:|--:|--:|")
+    for provider in PROTOCOLS:
+        for rounds, words in CASES:
+            asyncio.run(measure(provider, rounds, words))
 
 
 if __name__ == "__main__":
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("rounds", nargs="*", type=int, default=[1, 100, 1000])
-    counts = parser.parse_args().rounds
-    for provider in PROTOCOLS:
-        for rounds in counts:
-            asyncio.run(measure(provider, rounds))
+    main()

@@ -9,6 +9,7 @@ Every server is on loopback, in a process of its own, so CPU time is the client'
 import asyncio
 import multiprocessing
 import os
+import resource
 import statistics
 import subprocess
 import sys
@@ -69,9 +70,9 @@ async def overhead(tables):
         calls |= {f"webreach, {name}": lambda web=web: web.search(QUESTION) for name, web in webs.items()}
         calls["webreach, tavily, as model text"] = lambda: toolbox.call("web_search", {"query": QUESTION})
         taken = await cpu_ms(calls)
-    print("CPU ms a search of 8 results, and as a multiple of tavily-python")
+    print("| A search of 8 results | CPU ms | As a multiple of tavily-python |\n|---|--:|--:|")
     for name, milliseconds in taken.items():
-        print(f"  {name:<32}{milliseconds:6.2f}{milliseconds / taken['tavily-python']:6.2f}")
+        print(f"| {name} | {milliseconds:.2f} | {milliseconds / taken['tavily-python']:.2f} |")
     for web in webs.values():
         await web.aclose()
 
@@ -89,7 +90,8 @@ async def reading(table):
         pages = [await toolbox.call("web_fetch", {"url": url}) for url in found.result_urls[:5]]
         return sum(len(each.text) for each in (found, *pages))
 
-    print(f"Five pages that take {PAGE_SECONDS} s: wall seconds (best of 3), and characters for the model")
+    pages = f"Five pages that take {min(PAGE_SECONDS)} to {max(PAGE_SECONDS)} s"
+    print(f"\n| {pages} | Wall seconds, best of 3 | Characters for the model |\n|---|--:|--:|")
     async with Web(settings) as web:
         for name, work in (("read=5", at_once), ("search, then five fetches", in_turn)):
             taken = []
@@ -97,7 +99,7 @@ async def reading(table):
                 started = time.monotonic()
                 chars = await work(Toolbox(web))
                 taken.append(time.monotonic() - started)
-            print(f"  {name:<32}{min(taken):6.2f}{chars:9,}")
+            print(f"| {name} | {min(taken):.2f} | {chars:,} |")
 
 
 def start_up(environment):
@@ -106,14 +108,20 @@ def start_up(environment):
         "webreach search": ["-m", "webreach", "search", "tea"],
         "tavily-python script": ["-c", f"import tavily; tavily.TavilyClient(api_base_url={base_url!r}).search('tea')"],
     }
-    print("CPU ms for a new process that searches once (best of 7)")
-    for name, line in lines.items():
-        taken = []
-        for _ in range(7):
-            before = sum(os.times()[2:4])
+    taken = {name: [] for name in lines}
+    for _ in range(ROUNDS):
+        for name, line in lines.items():
+            before = children_seconds()
             subprocess.run([sys.executable, *line], env=os.environ | environment, check=True, capture_output=True)
-            taken.append(sum(os.times()[2:4]) - before)
-        print(f"  {name:<32}{min(taken) * 1000:6.0f}")
+            taken[name].append(children_seconds() - before)
+    print(f"\n| A new process that searches once | CPU ms, best of {ROUNDS} |\n|---|--:|")
+    for name, seconds in taken.items():
+        print(f"| {name} | {min(seconds) * 1000:.0f} |")
+
+
+def children_seconds():
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def main():

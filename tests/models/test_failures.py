@@ -5,7 +5,7 @@ from email.utils import formatdate
 import pytest
 
 from tests.support.models import PROTOCOLS, Answer, Call, Failure, Raw
-from webreach.errors import BadKey, ModelError, ModelUnavailable, WindowFull
+from webreach.errors import BadKey, ModelError, ModelUnavailable, QuotaSpent, WindowFull
 from webreach.models.interface import Retrying, SpeedLowered, TextDelta
 from webreach.net.retry_after import retry_after_seconds
 
@@ -127,9 +127,22 @@ async def test_a_connection_that_breaks_inside_a_chunked_body_is_a_cut_answer(ta
     assert talk.events == [TextDelta("At")]
 
 
-async def test_minimax_failing_inside_a_200_is_an_error(talk_to):
-    with pytest.raises(ModelError, match="insufficient balance"):
-        await talk_to("minimax").round(Raw([minimax(1008, "insufficient balance"), None]))
+@pytest.mark.parametrize(
+    ("provider", "step"),
+    [
+        ("openai", Failure(429, body=error("You exceeded your current quota.", code="insufficient_quota"))),
+        ("anthropic", Failure(400, "Your credit balance is too low.")),
+        ("deepseek", Failure(402, "Insufficient Balance")),
+        ("moonshot", Failure(429, body=error("Suspended.", type="exceeded_current_quota_error"))),
+        ("zai", Failure(429, body=error("Insufficient balance.", code="1113"))),
+        ("minimax", Raw([minimax(1008, "insufficient balance"), None])),
+    ],
+)
+async def test_a_spent_quota_is_named_and_not_retried(talk_to, provider, step):
+    talk = talk_to(provider)
+    with pytest.raises(QuotaSpent):
+        await talk.round(step)
+    assert len(talk.server.requests) == 1
 
 
 @pytest.mark.parametrize(
@@ -198,17 +211,17 @@ def was_fast(sent):
 
 
 @pytest.mark.parametrize("provider", [*FAST_REFUSALS, "google"])
-async def test_fast_speed_is_asked_for_only_when_set_and_reported(talk_to, provider):
+async def test_fast_speed_is_asked_for_only_when_set(talk_to, provider):
     for speed in ("fast", "standard"):
         talk = talk_to(provider, speed=speed)
-        reply = await talk.round(Answer("At noon."))
-        assert was_fast(talk.sent) == reply.fast == (speed == "fast")
+        await talk.round(Answer("At noon."))
+        assert was_fast(talk.sent) == (speed == "fast")
 
 
 @pytest.mark.parametrize("provider", FAST_REFUSALS)
 async def test_a_request_refused_for_fast_speed_is_sent_once_more_at_standard_speed(talk_to, provider):
     talk = talk_to(provider, speed="fast")
-    assert not (await talk.round(FAST_REFUSALS[provider], Answer("At noon."))).fast
+    await talk.round(FAST_REFUSALS[provider], Answer("At noon."))
     assert len(talk.seen(SpeedLowered)) == 1
     with pytest.raises(ModelError):
         await talk.round(FAST_REFUSALS[provider])

@@ -15,7 +15,7 @@ from webreach.models.messages import (
     from_json,
     to_json,
 )
-from webreach.models.streams import read_events
+from webreach.services.events import EventReader
 
 STORED = [
     ('{"role": "user", "text": "Hello."}', UserMessage("Hello.")),
@@ -50,14 +50,16 @@ def test_a_message_with_any_field_damaged_is_refused(line):
                 from_json(data | {key: damage})
 
 
-@given(st.lists(st.text(), max_size=4), st.sampled_from(["\n", "\r\n"]), st.integers(1, 40), st.sampled_from([None, 1]))
-async def test_events_read_the_same_wherever_the_bytes_are_split(texts, newline, size, indent):
+@given(
+    st.lists(st.text(), max_size=4),
+    st.sampled_from(["\n", "\r\n", "\r"]),
+    st.integers(1, 40),
+    st.sampled_from([None, 1]),
+)
+def test_events_read_the_same_wherever_the_bytes_are_split(texts, newline, size, indent):
     events = [{"text": text} for text in texts]
     frames = (json.dumps(event, ensure_ascii=False, indent=indent).split("\n") for event in events)
     wire = "".join("".join(f"data: {line}{newline}" for line in frame) + newline for frame in frames).encode()
-
-    async def chunks():
-        for start in range(0, len(wire), size):
-            yield wire[start : start + size]
-
-    assert [event async for event in read_events(chunks())] == events
+    reader = EventReader()
+    read = [event for start in range(0, len(wire), size) for event in reader.feed(wire[start : start + size])]
+    assert [*read, *reader.close()] == events

@@ -62,6 +62,8 @@ BAD_SEARCHES = [
     ("meta", wire.event_stream(wire.meta_reply(HITS)).partition("event: response.completed")[0], "incomplete_reply"),
     ("meta", wire.event_stream(wire.meta_reply(HITS))[:-60], "incomplete_reply"),
     ("xai", 'data: {"type":"error","error":{"message":"Broke."}}\n\n', "incomplete_reply"),
+    ("openai", wire.response([wire.web_call({"type": "search"})], " "), "unexpected_reply"),
+    ("google", wire.interaction(wire.google_reply([])["steps"][:2], ""), "unexpected_reply"),
     ("google", wire.interaction([], FROM_MEMORY), "hosted_tool_not_used"),
     ("google", wire.interaction([FAILED_STEP], FROM_MEMORY), "hosted_tool_failed"),
     ("google", wire.google_reply(HITS) | {"status": "incomplete"}, "incomplete_reply"),

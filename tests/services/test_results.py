@@ -1,12 +1,15 @@
 """What is made of a service's hits, and of a caller's arguments."""
 
+import inspect
+import json
 import re
+import sys
 
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from tests.support.services import EVERY, HITS, Hit
+from tests.support.services import EVERY, HITS, Hit, anthropic_message
 from webreach import WebError
 from webreach.errors import UsageError
 from webreach.services.brave import BRAVE
@@ -109,7 +112,39 @@ async def test_no_damage_to_a_reply_raises_anything_but_a_named_error(name, serv
     for reply in list(damaged(server.write(HITS[:1])))[:: 3 if len(name) % 2 else 2]:
         server.next_reply(reply if isinstance(reply, dict) else "null")
         result = await toolbox.call("web_search", {"query": "tea"})
-        assert result.text.encode()
+        assert (result.text + json.dumps(result.found and result.found.to_dict(), ensure_ascii=False)).encode()
+
+
+@pytest.mark.parametrize("name", ["anthropic", "openai", "google"])
+async def test_half_a_surrogate_pair_never_reaches_a_citation(name, service, web_for):
+    server = service(name)
+    server.next_reply(json.dumps(server.write(HITS)).replace("Green", "\\ud83c"))
+    assert (await web_for(server).search("tea")).citations[0].title == "\ufffd tea"
+
+
+@pytest.mark.parametrize("flaw", [b"\xe7\xb7", b"\t", b"\n"])
+async def test_a_snippet_that_is_cut_inside_a_character_or_not_escaped_costs_no_result(flaw, service, web_for):
+    brave = service("brave")
+    brave.next_reply(json.dumps(brave.write(HITS)).encode().replace(b"two minutes.", flaw))
+    assert [each.url for each in (await web_for(brave).search("tea")).results] == [hit.url for hit in HITS]
+
+
+async def test_a_paused_turn_of_any_depth_ends_in_a_named_error(service, web_for):
+    toolbox = Toolbox(web_for(anthropic := service("anthropic")))
+    paused = json.dumps(anthropic_message({"type": "text", "text": "NEST"}, stop_reason="pause_turn"))
+    room = sys.getrecursionlimit() - len(inspect.stack(0))
+    for depth in range(room - 30, room):
+        replies = iter([paused.replace('"NEST"', "[" * depth + "]" * depth), "{}"])
+        anthropic.site.route(anthropic.path, lambda exchange, replies=replies: exchange.reply(next(replies)))
+        assert (await toolbox.call("web_search", {"query": "tea"})).error.code == "unexpected_reply"
+
+
+async def test_a_key_that_an_error_repeats_is_masked_however_it_is_escaped_or_cut(service, web_for):
+    exa = service("exa")
+    exa.next_reply(json.dumps({"error": "x" * 280 + exa.key}).replace("-", "\\u002d"), status=400)
+    with pytest.raises(WebError) as caught:
+        await web_for(exa).search("tea")
+    assert caught.value.quoted == "x" * 280 + "[secret]"
 
 
 @pytest.mark.parametrize(

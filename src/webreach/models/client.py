@@ -77,7 +77,7 @@ class _Listener:
             self.began = True
             if isinstance(event, TextDelta):
                 self.text.append(event.text)
-            event = replace(event, text=well_formed(event.text))
+            event = type(event)(well_formed(event.text))
         try:
             if self._on_event:
                 self._on_event(event)
@@ -148,10 +148,12 @@ class VendorModel:
             if error is listener.error or isinstance(error, WebError):
                 raise
             said = quote(self._settings, f"{type(error).__name__}: {error}")
-            raise ModelError(f"The reply from {self.provider} could not be read ({said}). Try again.") from error
+            raise ModelError(f"The reply from {self.provider} could not be read. Try again.", quoted=said) from None
         if exchange.stream.stop == "model_context_window_exceeded":
             raise window_full(exchange.route)
         message = AssistantMessage(parts, self.provider, self.name)
+        if exchange.stream.calling and not stop and not message.calls:
+            raise ModelError(f"{self.provider} began a tool call and never finished it. Try again.")
         if not usage.input_tokens:
             usage = _estimate(prompt, message)
         if stop:  # the last call may be cut short, and a call that is kept must be answered
@@ -159,7 +161,7 @@ class VendorModel:
         if self._window_unasked:
             self._window_unasked = False
             self.context_window = await ask_context_window(self._client, exchange.route)
-        return Reply(message, stop or ("tool_calls" if message.calls else "done"), usage, exchange.served_fast)
+        return Reply(message, stop or ("tool_calls" if message.calls else "done"), usage)
 
     def _load(self) -> "Library":
         with _loading:

@@ -5,8 +5,9 @@ import re
 
 from webreach.config.routes import Route, how_to_add_key
 from webreach.config.settings import Settings
-from webreach.errors import BadKey, ModelError, ModelUnavailable, ServiceError, WindowFull
+from webreach.errors import BadKey, ModelError, ModelUnavailable, QuotaSpent, ServiceError, WindowFull
 from webreach.policy.visible import visible_line
+from webreach.services.complaints import is_quota_spent, is_wrong_key
 
 _WINDOW_FULL = re.compile(
     r"prompt is too long|exceed context limit|request_too_large"  # Anthropic
@@ -21,7 +22,6 @@ _WINDOW_FULL = re.compile(
     r"|exceed_context_size_error|context size has been exceeded"  # llama.cpp
     r"|(exceeds?|greater than|longer than) the.{0,20} context (length|size|window)"  # other local servers
 )
-_BAD_KEY = re.compile(r"api key not valid|api_key_invalid|incorrect api key")  # Google and xAI answer 400
 _FAST = re.compile(r"fast[ -]mode|\bspeed\b|service_tier|usage credits")
 _OPTIONAL_PARTS = {
     "reasoning": re.compile(
@@ -36,12 +36,13 @@ _BLOCKED_CODES = frozenset(
     | {"content_filter", "content_policy_violation", "data_inspection_failed"}  # OpenAI, Moonshot, Qwen
 )
 _NUMBERED = {
-    "zai": {"1261": "context_length_exceeded", "1301": "content_filter"},
+    "zai": {"1113": "insufficient_quota", "1261": "context_length_exceeded", "1301": "content_filter"},
     "minimax": {
         **dict.fromkeys(("1000", "1001", "1013", "1024", "1033"), "server_error"),
         **dict.fromkeys(("1004", "2049"), "authentication"),
         **dict.fromkeys(("1026", "1027"), "content_filter"),
         "1002": "rate_limit",
+        "1008": "insufficient_quota",
     },
 }
 # Inside a stream there is no status, only a name for it.
@@ -94,12 +95,13 @@ def explain(
     # Kimi Code's fast speed is another model, so a plan without it gets an ordinary error.
     if fast and (status or 0) < 500 and (_FAST.search(text) or (who == "kimi" and not passing)):
         return FastRefused(f"{who} refused fast speed.", passing=passing, quoted=quoted)
-    if status == 401 or "authentication" in names or _BAD_KEY.search(text):
+    if is_wrong_key(status or 200, text) or "authentication" in names:
         problem = f"refused the key from {route.key.source}" if route.key else "wants a key"
         advice = how_to_add_key(settings, who)
         return BadKey(f"{who} {problem}. To set one, {advice}.", quoted=quoted)
+    if is_quota_spent(status or 200, text):
+        return QuotaSpent(f"The quota or credit with {who} is spent. Add to it, or change the model.", quoted=quoted)
     steps = {
-        402: " Check the account's balance.",
         403: " Check what the key may use.",
         404: f" Check the model's name ({visible_line(route.model, 80)}) and providers.{who}.base_url.",
     }

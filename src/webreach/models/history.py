@@ -1,6 +1,7 @@
 """Our messages in pydantic-ai's form, and its answer in ours."""
 
 import hashlib
+import json
 import re
 from base64 import b64decode
 from collections.abc import Iterator, Mapping, Sequence
@@ -78,10 +79,11 @@ class History:
             elif isinstance(part, ai.ToolCallPart):
                 id = part.tool_call_id
                 arguments = malformed.get(id) or (part.args if isinstance(part.args, str) else part.args_as_json_str())
-                if not id or id in used:
+                if not _is_text(id) or id in used:
                     id = f"call_{uuid4().hex[:24]}"
                 used.add(id)
-                yield ToolCall(id, part.tool_name, well_formed(arguments.strip() or "{}"), _echo(part, response))
+                name = part.tool_name if _is_text(part.tool_name) else "unnamed"
+                yield ToolCall(id, name, well_formed(arguments.strip() or "{}"), _echo(part, response))
 
     def drop_signatures(self, messages: Sequence[Message]) -> bool:
         """Stop sending the signed reasoning of these messages. False if none was being sent."""
@@ -209,7 +211,21 @@ def _echo(part: ai.TextPart | ai.ThinkingPart | ai.ToolCallPart, response: ai.Mo
     steps = (response.provider_details or {}).get(_STEPS, ())
     step = steps[details[_STEP_INDEX]] if details.get(_STEP_INDEX, len(steps)) < len(steps) else {}
     echo = {"id": part.id, "signature": getattr(part, "signature", None) or step.get("signature")}
-    return {key: value for key, value in (echo | {key: details.get(key) for key in _DETAILS}).items() if value}
+    kept = {key: value for key, value in echo.items() if _is_text(value)}
+    return kept | {key: details[key] for key in _DETAILS if details.get(key) and _can_be_sent(details[key])}
+
+
+def _is_text(value: object) -> bool:
+    """The SDKs check no types. Whatever is kept goes into the session's log, and into every later request."""
+    return isinstance(value, str) and value != "" and value == well_formed(value)
+
+
+def _can_be_sent(value: object) -> bool:
+    try:
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except (ValueError, RecursionError):
+        return False
+    return True
 
 
 def _filled(text: str) -> str:

@@ -89,8 +89,6 @@ class Reply:
     """It holds calls only when `stop` is "tool_calls": the calls of an unfinished answer are dropped."""
     stop: Stop
     usage: Usage = Usage()
-    fast: bool = False
-    """The vendor says that it served the request at fast speed."""
 
 
 class Model(Protocol):
@@ -111,7 +109,7 @@ class Model(Protocol):
         tools: Sequence[ToolSpec] = (),
         on_event: Callable[[StreamEvent], object] | None = None,
     ) -> Reply:
-        """Run one round, with its retries. Raises a ModelError. Cancelling it closes the connection."""
+        """Run one round, with its retries. Raises a ServiceError. Cancelling it closes the connection."""
         ...
 
     async def aclose(self) -> None: ...

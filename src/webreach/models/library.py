@@ -74,7 +74,8 @@ class Library:
             with suppress(LookupError, ValueError):
                 cost = float(response.cost().total_price)
         counts = response.usage
-        return Usage(counts.input_tokens, counts.output_tokens, counts.cache_read_tokens, cost)
+        tokens = (counts.input_tokens, counts.output_tokens, counts.cache_read_tokens)
+        return Usage(*tokens, cost) if all(0 <= each < 10**12 for each in tokens) else Usage()
 
     def _settings(self, fast: bool, without: Collection[str]) -> ModelSettings:
         provider, options = self._provider, self._options

@@ -34,6 +34,7 @@ def _anthropic(name: str, base_url: str, http: httpx2.AsyncClient) -> Model:
     client = AsyncAnthropic(api_key=_KEY, base_url=base_url, http_client=http, max_retries=0)
     # Whether a model has a fast speed is for the vendor to say: the library's list ages.
     profile = AnthropicModelProfile(anthropic_supports_fast_speed=True)
+    profile["restricts_tool_call_id_characters"] = False  # History fits each id once; the library would in every round
     return AnthropicModel(name, provider=AnthropicProvider(anthropic_client=client), profile=profile)
 
 

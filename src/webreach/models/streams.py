@@ -1,71 +1,14 @@
-"""Read a reply's events before a vendor's library does: notice how it ends, and mend what would trip the library."""
+"""Read a reply's events before a vendor's library does: notice how it ends, and mend what would trip the library.
+
+It gets only the kinds of event that make up an answer. Vendors add others, at which it prints a warning or gives up.
+"""
 
 import json
 from collections import defaultdict
-from collections.abc import AsyncGenerator, AsyncIterable, Iterator
-from typing import Any
+from collections.abc import Iterator
 
-Event = dict[str, Any]
-DONE: Event = {"done": True}
-"""Stands for the `[DONE]` that closes a Chat Completions stream."""
-
-
-class NotEvents(ValueError):
-    """Holds the text that could not be read as an event."""
-
-
-async def read_events(chunks: AsyncIterable[bytes]) -> AsyncGenerator[Event, None]:
-    """Server-sent events. Also JSON Lines and one JSON document, which some servers send instead."""
-    partial: list[bytes] = []
-    data: list[bytes] = []
-
-    def take(line: bytes) -> Event | None:
-        line = line.strip().removeprefix(b"\xef\xbb\xbf")
-        if not line:
-            return finish()
-        if line.startswith((b":", b"event:", b"id:", b"retry:")):
-            return None
-        if line.startswith(b"error:"):  # older llama.cpp
-            line = b'{"error":%b}' % line.removeprefix(b"error:")
-        if not (line := line.removeprefix(b"data:").lstrip()):
-            return None
-        # Nearly every event is one line, and not every server follows it with an empty one.
-        if not data and (event := _parse(line)) is not None:
-            return event
-        data.append(line)
-        return None
-
-    def finish() -> Event | None:
-        if not data:
-            return None
-        text = b"\n".join(data)
-        data.clear()
-        if (event := _parse(text)) is None:
-            raise NotEvents(text.decode(errors="replace"))
-        return event
-
-    async for chunk in chunks:
-        *lines, rest = chunk.split(b"\n")
-        for line in lines:
-            event = take(b"".join((*partial, line)))
-            partial.clear()
-            if event is not None:
-                yield event
-        partial.append(rest)
-    if (event := take(b"".join(partial)) or finish()) is not None:
-        yield event
-
-
-def _parse(data: bytes) -> Event | None:
-    return DONE if data == b"[DONE]" else json_object(data.decode(errors="replace"))
-
-
-def json_object(text: str) -> Event | None:
-    try:
-        value = json.loads(text)
-    except (ValueError, RecursionError):
-        return None
-    return value if isinstance(value, dict) else None
+from webreach.services.events import DONE, Event
+from webreach.services.reply import decode_json
 
 
 class Stream:
@@ -78,7 +21,6 @@ class Stream:
         """The last event has arrived."""
         self.calling = False
         """Part of a tool call has arrived."""
-        self.fast = False
         self.malformed: dict[str, str] = {}
         """Arguments that the library would not have taken, by call id."""
 
@@ -88,7 +30,7 @@ class Stream:
 
     def mend(self, event: Event) -> list[Event]:
         """The events that the library gets in place of this one."""
-        return [event]
+        raise NotImplementedError
 
     def closing(self) -> list[Event]:
         """What was held back until the end of a complete reply."""
@@ -96,20 +38,29 @@ class Stream:
 
 
 class MessagesStream(Stream):
+    def __init__(self) -> None:
+        super().__init__()
+        self._known_blocks: set[int] = set()
+
     def mend(self, event: Event) -> list[Event]:
         match event:
+            case {"type": "content_block_delta", "index": index, "delta": {"type": kind}}:
+                known = kind in ("text_delta", "thinking_delta", "signature_delta", "input_json_delta")
+                return [event] if known and index in self._known_blocks else []
+            case {"type": "content_block_start", "index": index, "content_block": {"type": kind}}:
+                if kind not in ("text", "thinking", "redacted_thinking", "tool_use"):
+                    return []
+                self._known_blocks.add(index)
+                self.calling |= kind == "tool_use"
             case {"type": "message", "content": list()}:
                 return [mended for each in _message_events(event) for mended in self.mend(each)]
             case {"type": "message_start", "message": dict(message)}:
                 message["usage"] = {"input_tokens": 0, "output_tokens": 0, **(message.get("usage") or {})}
-                self.fast = message["usage"].get("speed") == "fast"
-            case {"type": "content_block_start", "content_block": {"type": "tool_use"}}:
-                self.calling = True
             case {"type": "message_delta", "delta": {"stop_reason": str(stop)}}:
                 self.stop, event["usage"] = stop, event.get("usage") or {"output_tokens": 0}
             case {"type": "message_stop"}:
                 self.ended = True
-        return [event]
+        return [event]  # Anthropic's SDK passes over an event that it does not know
 
 
 def _message_events(message: Event) -> Iterator[Event]:
@@ -123,7 +74,9 @@ def _message_events(message: Event) -> Iterator[Event]:
 
 
 class ResponsesStream(Stream):
-    """The library reads text only from deltas, and arguments only from a call with an item id. Not all send those."""
+    """The library gets each call in one piece. It reads text only from deltas, which not every server sends."""
+
+    _TEXT_EVENTS = ("output_text.done", "reasoning_summary_text.delta", "reasoning_text.delta")
 
     def __init__(self) -> None:
         super().__init__()
@@ -137,36 +90,45 @@ class ResponsesStream(Stream):
 
     def mend(self, event: Event) -> list[Event]:
         match event:
-            case {"object": "response", "status": "completed" | "incomplete" as status}:  # not streamed
-                return self.mend({"type": f"response.{status}", "response": event})
-            case {"type": "response.output_item.added", "item": {"type": "function_call", **call}}:
-                self.calling = True
-                if not call.get("id"):
-                    return []
-                self._passed_on.add(call.get("call_id"))
             case {"type": "response.output_text.delta"}:
                 self._has_deltas = True
+                return [event]
+            case {"type": str(kind)} if kind.removeprefix("response.") in self._TEXT_EVENTS:
+                return [event]
+            case {"type": "response.output_item.added", "item": {"type": kind}}:
+                self.calling |= kind == "function_call"
+                return [event] if kind == "message" else []  # which names its phase
             case {"type": "response.output_item.done", "item": item}:
-                return [*self._unstreamed(item), event]
+                return self._whole(item)
             case {"type": "response.refusal.delta" | "response.refusal.done"}:
                 self.stop = "refusal"
-            case {"type": "response.completed" | "response.incomplete", "response": dict(response)}:
+            case {"type": "response.completed" | "response.incomplete" as kind, "response": dict(response)}:
                 reason = (response.get("incomplete_details") or {}).get("reason")
-                self.stop = self.stop or reason or event["type"].removeprefix("response.")
-                self.fast = response.get("service_tier") in ("priority", "fast")
-                self.ended = True
-                return [*(each for item in response.get("output") or () for each in self._unstreamed(item)), event]
-        return [event]
+                self.stop, self.ended = self.stop or reason or kind.removeprefix("response."), True
+                unseen = [item for item in response.get("output") or () if _item_id(item) not in self._passed_on]
+                # The rest repeats the request and the answer, and would all be parsed again.
+                summary = {name: response.get(name) for name in ("id", "model", "status", "usage", "service_tier")}
+                last = {"type": kind, "response": {**summary, "output": []}}
+                return [*(each for item in unseen for each in self._whole(item)), last]
+            case {"object": "response", "status": "completed" | "incomplete" as status}:  # not streamed
+                return self.mend({"type": f"response.{status}", "response": event})
+        return []
 
-    def _unstreamed(self, item: Event) -> Iterator[Event]:
-        if (key := item.get("call_id") or item.get("id")) in self._passed_on:
-            return
-        self._passed_on.add(key)
-        if item.get("type") == "function_call":
-            yield {"type": "response.output_item.done", "item": {**item, "id": item.get("id") or f"fc_{key}"}}
-        elif item.get("type") == "message" and not self._has_deltas:
-            text = "".join(part.get("text") or "" for part in item.get("content") or ())
-            yield {"type": "response.output_text.delta", "item_id": key, "content_index": 0, "delta": text}
+    def _whole(self, item: Event) -> list[Event]:
+        self._passed_on.add(id := _item_id(item))
+        match item.get("type"):
+            case "function_call":
+                return [{"type": "response.output_item.done", "item": {**item, "id": item.get("id") or f"fc_{id}"}}]
+            case "reasoning":
+                return [{"type": "response.output_item.done", "item": item}]
+            case "message" if not self._has_deltas:
+                text = "".join(part.get("text") or "" for part in item.get("content") or ())
+                return [{"type": "response.output_text.delta", "item_id": id, "content_index": 0, "delta": text}]
+        return []
+
+
+def _item_id(item: Event) -> object:
+    return item.get("call_id") or item.get("id")
 
 
 class InteractionsStream(Stream):
@@ -192,28 +154,29 @@ class InteractionsStream(Stream):
                 self._arguments[index].append(str(delta.get("arguments") or ""))
                 return []
             case {"event_type": "step.stop", "index": index} if text := "".join(self._arguments.pop(index, ())):
-                if json_object(text) is None:
+                if not _is_json_object(text):
                     self.malformed[self._ids[index]] = text
                 else:
                     whole = {"type": "arguments_delta", "arguments": text}
                     return [{"event_type": "step.delta", "index": index, "delta": whole}, event]
-            case {"event_type": "interaction.created"}:  # a long answer continues in a further request
-                self.stop = None
-            case {"event_type": "interaction.completed", "interaction": {"status": str(status), **rest}}:
+            case {"event_type": "interaction.completed", "interaction": {"status": str(status)}}:
                 self.stop, self.ended = status, True
-                self.fast = rest.get("service_tier") == "priority"
+            case _ if event.get("event_type") not in ("interaction.created", "step.start", "step.delta", "step.stop"):
+                return []
         return [event]
 
 
 class ChatStream(Stream):
     """Many servers speak Chat Completions, each a little differently. Every chunk is rebuilt in the standard form."""
 
+    needs_stop_reason = True
+
     def __init__(self) -> None:
         super().__init__()
         self._calls: list[Event] = []
         self._by_index: dict[object, Event] = {}
         self._usage: Event | None = None
-        self._streamed = self._refused = False
+        self._began = self._streamed = self._refused = False
 
     def error_in(self, event: Event) -> object:
         match event:
@@ -227,6 +190,9 @@ class ChatStream(Stream):
 
     def mend(self, event: Event) -> list[Event]:
         choice: Event = next(iter(event.get("choices") or ()), {})
+        if event is DONE and self._began and not self.needs_stop_reason:
+            self.stop = self.stop or "stop"
+        self._began |= bool(choice)
         # Servers that count as they go repeat the running total, so only the last one counts.
         self._usage = event.get("usage") or choice.get("usage") or self._usage
         # A whole message is either the answer of a server that does not stream, or a repeat after the deltas.
@@ -265,7 +231,7 @@ class ChatStream(Stream):
         if call is None or (
             name
             and call["name"]
-            and (id != call["id"] if id and call["id"] else json_object("".join(call["arguments"])) is not None)
+            and (id != call["id"] if id and call["id"] else _is_json_object("".join(call["arguments"])))
         ):
             call = self._by_index[piece.get("index")] = {"id": "", "type": "function", "name": "", "arguments": []}
             self._calls.append(call)
@@ -275,6 +241,14 @@ class ChatStream(Stream):
             call["arguments"].append(arguments if isinstance(arguments, str) else json.dumps(arguments))
         if extra := piece.get("extra_content"):  # Gemini's signature, behind a gateway
             call["extra_content"] = extra
+
+
+class LocalStream(ChatStream):
+    needs_stop_reason = False  # not every server gives one, so its `[DONE]` must do
+
+
+def _is_json_object(text: str) -> bool:
+    return isinstance(decode_json(text.encode(errors="replace")), dict)
 
 
 def _chunk(delta: Event, stop: str | None = None) -> Event:

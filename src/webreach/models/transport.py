@@ -6,37 +6,45 @@ headers that we choose, so nothing that a library reads from the environment or 
 
 import asyncio
 import json
-from collections.abc import AsyncGenerator, Awaitable
-from contextlib import AsyncExitStack, aclosing, suppress
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import AsyncExitStack, aclosing, contextmanager
 from contextvars import ContextVar
-from typing import Any, Self, TypeVar
+from typing import Self
 
 import httpcore2
 import httpx2
 
 from webreach.config.routes import Route
 from webreach.config.settings import Settings
-from webreach.errors import BadCertificate, ModelError, ModelUnavailable, NetworkError, ResponseTooLarge, WebError
+from webreach.errors import (
+    BadCertificate,
+    BrokenResponse,
+    ModelError,
+    ModelUnavailable,
+    NetworkError,
+    ResponseTooLarge,
+    WebError,
+)
 from webreach.models.failures import explain, quote
 from webreach.models.protocols import VENDORS
-from webreach.models.streams import DONE, Event, NotEvents, read_events
+from webreach.models.streams import LocalStream
 from webreach.net.client import Client
 from webreach.net.response import Response
 from webreach.net.retry_after import retry_after_seconds
 from webreach.policy.destination import Destination
 from webreach.policy.request import Request
-
-T = TypeVar("T")
+from webreach.services.complaints import MAX_ERROR_BYTES
+from webreach.services.events import Event, EventReader, NotEvents
+from webreach.services.reply import decode_json
 
 MAX_REPLY_BYTES = 256 * 1024 * 1024  # each token of a long answer comes in an event of a few hundred bytes
-MAX_ERROR_BYTES = 64 * 1024
 USAGE_SECONDS = 2
 """How long to wait, after the stop reason, for the usage and the last event."""
 LINGER_SECONDS = 0.25
 """How long to wait, after the last event, for the end of the body. Reaching it lets the connection be used again."""
 
 _PASSED_HEADERS = ("accept", "content-type", "anthropic-version", "anthropic-beta", "api-revision")
-_BROKEN = (httpcore2.NetworkError, httpcore2.ProtocolError)
+_BROKEN = (BrokenResponse, httpcore2.NetworkError, httpcore2.ProtocolError)
 _current: ContextVar["Exchange"] = ContextVar("exchange")
 
 
@@ -65,12 +73,7 @@ class Exchange:
         self.asked_fast, self._stall_seconds = fast, stall_seconds
         self._open = AsyncExitStack()
         self._failure: WebError | None = None
-        self._fast_by_header = False
-        self.stream = self._protocol.stream()
-
-    @property
-    def served_fast(self) -> bool:
-        return self.stream.fast or self._fast_by_header or (self.asked_fast and self.route.provider == "kimi")
+        self.stream = LocalStream() if route.provider == "local" else self._protocol.stream()
 
     async def __aenter__(self) -> Self:
         self._token = _current.set(self)
@@ -79,7 +82,6 @@ class Exchange:
     async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
         _current.reset(self._token)
         await self._open.aclose()
-        # The libraries wrap our error in their own.
         if self._failure and isinstance(error, Exception):
             raise self._failure from None
 
@@ -90,79 +92,92 @@ class Exchange:
             # llama.cpp offers to keep a connection and hangs up after the stream. A new one costs no handshake here.
             headers.append(("Connection", "close"))
         outgoing = Request(to, "POST", (*headers, *key_headers(self.route)), await request.aread())
-        self.stream.ended = False
-        try:
-            response = await self._in_time(self._open.enter_async_context(self._client.send(outgoing)))
+        self.stream.stop, self.stream.ended = None, False  # a long answer from Google continues in a further request
+        with self._recording_failure():
+            async with asyncio.timeout(self._stall_seconds):
+                response = await self._open.enter_async_context(self._client.send(outgoing))
             if not 200 <= response.status < 300:
-                raise await self._refusal(response)
-        except WebError as error:
-            raise self._record(error) from None
-        self._fast_by_header = response.headers.get("x-gemini-service-tier") == "priority"
+                body = await response.read_start(MAX_ERROR_BYTES)
+                said, wait = decode_json(body) or body.decode(errors="replace"), retry_after_seconds(response.headers)
+                raise explain(self._settings, self.route, said, response.status, fast=self.asked_fast, wait=wait)
         frames = await self._open.enter_async_context(aclosing(self._frames(response)))
         return httpx2.Response(200, headers={"content-type": "text/event-stream"}, content=frames)
 
-    async def _refusal(self, response: Response) -> WebError:
-        body: Any = ""
-        with suppress(WebError, ValueError, RecursionError, *_BROKEN):
-            body = (await self._in_time(response.read_start(MAX_ERROR_BYTES))).decode(errors="replace")
-            body = json.loads(body)
-        wait = retry_after_seconds(response.headers)
-        return explain(self._settings, self.route, body, response.status, fast=self.asked_fast, wait=wait)
-
     async def _frames(self, response: Response) -> AsyncGenerator[bytes, None]:
-        stream, who = self.stream, self.route.provider
-        try:
-            async with aclosing(self._chunks(response)) as chunks, aclosing(read_events(chunks)) as events:
-                async for event in events:
-                    if stream.ended:
-                        continue
-                    if error := stream.error_in(event):
-                        raise explain(self._settings, self.route, error, fast=self.asked_fast)
-                    if event is DONE and who == "local":
-                        stream.stop = stream.stop or "stop"  # not every server gives a reason
-                    for mended in stream.mend(event):
-                        yield _frame(mended)
-        except NotEvents as error:
-            if not str(error).startswith(("{", "data", "[D")):
-                advice = f"{who} did not answer as a model does. Check providers.{who}.base_url."
-                raise self._record(ModelError(advice, quoted=quote(self._settings, str(error)))) from None
-            stream.stop = stream.stop if stream.ended else None
-        except WebError as error:
-            raise self._record(error) from None
-        if stream.stop is None:
-            raise self._record(ModelUnavailable(f"The reply from {who} broke off before its end. Try again."))
-        for event in stream.closing():
-            yield _frame(event)
+        stream, reader = self.stream, EventReader()
+        with self._recording_failure():
+            async with aclosing(self._chunks(response)) as chunks:
+                async for chunk in chunks:
+                    frames: list[bytes] = []
+                    try:
+                        for event in reader.feed(chunk) if chunk else reader.close():
+                            frames += map(_frame, self._mend(event))
+                    except NotEvents as error:
+                        self._judge(error)
+                    finally:  # the text before an error is shown too
+                        yield b"".join(frames)
+            if stream.stop is None:
+                raise self._broke_off()
+            yield b"".join(map(_frame, stream.closing()))
 
     async def _chunks(self, response: Response) -> AsyncGenerator[bytes, None]:
-        """A broken connection reads as an early end: whether the answer is whole shows in its events."""
+        """The body, then b"". A broken connection reads as its end: whether the answer is whole shows in its events."""
+        stream = self.stream
         async with aclosing(response.chunks(MAX_REPLY_BYTES)) as chunks:
-            with suppress(StopAsyncIteration, TimeoutError, *_BROKEN):
-                while not self.stream.ended:
-                    async with asyncio.timeout(USAGE_SECONDS if self.stream.stop else None):
-                        chunk = await self._in_time(anext(chunks))
-                    yield chunk
+            try:
+                while not stream.ended:
+                    async with asyncio.timeout(USAGE_SECONDS if stream.stop else self._stall_seconds):
+                        chunk = await anext(chunks)
+                    if chunk:
+                        yield chunk
                 async with asyncio.timeout(LINGER_SECONDS):
                     async for _ in chunks:
                         pass
+            except TimeoutError:
+                if not stream.stop:
+                    raise
+            except (StopAsyncIteration, *_BROKEN):
+                pass
+        yield b""
 
-    async def _in_time(self, step: Awaitable[T]) -> T:
+    def _mend(self, event: Event) -> list[Event]:
+        if self.stream.ended:
+            return []
+        if error := self.stream.error_in(event):
+            raise explain(self._settings, self.route, error, fast=self.asked_fast)
+        return self.stream.mend(event)
+
+    def _judge(self, unreadable: NotEvents) -> None:
+        if self.stream.ended:
+            return
+        if unreadable.is_cut:
+            raise self._broke_off()
+        who = self.route.provider
+        advice = f"{who} did not answer as a model does. Check providers.{who}.base_url."
+        raise ModelError(advice, quoted=quote(self._settings, str(unreadable)))
+
+    def _broke_off(self) -> ModelUnavailable:
+        return ModelUnavailable(f"The reply from {self.route.provider} broke off before its end. Try again.")
+
+    @contextmanager
+    def _recording_failure(self) -> Iterator[None]:
+        """The libraries wrap our error in their own, so it is kept, to be raised when the block is left."""
         try:
-            async with asyncio.timeout(self._stall_seconds):
-                return await step
+            yield
         except TimeoutError:
-            raise ModelUnavailable(
+            self._failure = ModelUnavailable(
                 f"{self.route.provider} sent nothing for {self._stall_seconds:g} seconds. "
                 "Try again, or raise agent.stall_seconds."
-            ) from None
-
-    def _record(self, error: WebError) -> WebError:
-        if isinstance(error, BadCertificate | ResponseTooLarge):
-            error = ModelError(error.message)
-        elif isinstance(error, NetworkError):
-            error = ModelUnavailable(error.message)
-        self._failure = error
-        return error
+            )
+        except (BadCertificate, ResponseTooLarge) as error:
+            self._failure = ModelError(error.message)
+        except NetworkError as error:
+            self._failure = ModelUnavailable(error.message)
+        except WebError as error:
+            self._failure = error
+        else:
+            return
+        raise self._failure from None
 
 
 def _frame(event: Event) -> bytes:

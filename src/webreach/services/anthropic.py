@@ -67,7 +67,7 @@ async def fetch(link: Link, to: Destination) -> Retrieved:
     source = document.child("source")
     data, kind = source.text("data"), source.text("media_type")
     if source.text("type") == "text":
-        body, kind = data.encode(errors="replace"), "text/markdown; charset=utf-8"
+        body, kind = data.encode(), "text/markdown; charset=utf-8"
     else:
         try:
             body = binascii.a2b_base64(data)
@@ -85,7 +85,10 @@ async def _converse(link: Link, prompt: str, tool: object, max_bytes: int = MAX_
         so_far = [{"role": "assistant", "content": [each.raw for each in blocks]}] if blocks else []
         messages = [{"role": "user", "content": prompt}, *so_far]
         request = {"model": link.model, "max_tokens": MAX_TOKENS, "messages": messages, "tools": [tool]}
-        body = (await link.post(request, {"anthropic-version": "2023-06-01"}, max_bytes=max_bytes)).json()
+        try:
+            body = (await link.post(request, {"anthropic-version": "2023-06-01"}, max_bytes=max_bytes)).json()
+        except RecursionError:
+            raise UnexpectedReply.of(link.label, "its paused turn is nested too deeply to be sent back") from None
         if body.text("type") == "error":
             raise IncompleteReply.of(link.label, complaint_in(body.raw))
         content, usage = body.children("content", required=True), body.child("usage")

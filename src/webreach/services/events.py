@@ -16,7 +16,7 @@ class NotEvents(ValueError):
     @property
     def is_cut(self) -> bool:
         """Whether the text starts as an event does, so that the stream was cut rather than something else sent."""
-        return str(self).startswith(("{", "[D")) or "data:".startswith(str(self)) or "event:".startswith(str(self))
+        return str(self).startswith(("{", "[D")) or any(word.startswith(str(self)) for word in ("data:", "event:"))
 
 
 class EventReader:
@@ -26,11 +26,12 @@ class EventReader:
 
     def feed(self, chunk: bytes) -> Iterator[Event]:
         """The events that this chunk completes."""
-        *lines, rest = chunk.split(b"\n")
-        if lines:
-            lines[0] = b"".join((*self._unfinished_line, lines[0]))
-            self._unfinished_line.clear()
-        self._unfinished_line.append(rest)
+        self._unfinished_line.append(chunk)
+        if b"\n" not in chunk and b"\r" not in chunk:
+            return
+        lines = b"".join(self._unfinished_line).splitlines(keepends=True)
+        # A last carriage return may be half of a line end.
+        self._unfinished_line = [] if lines[-1].endswith(b"\n") else [lines.pop()]
         for line in lines:
             if (event := self._take(line.strip().removeprefix(b"\xef\xbb\xbf"))) is not None:
                 yield event

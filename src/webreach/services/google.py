@@ -30,9 +30,7 @@ async def fetch(link: Link, to: Destination) -> Retrieved:
         raise ToolNotUsed.of(link.label, "citing the page")
     title = next((each.title for each in citations if each.title and is_address_of(each.url, to)), None)
     others = (*retrieved, *(each.url for each in citations))
-    return Retrieved(
-        text.encode(errors="replace"), title=title, other_urls=others, is_account=True, citations=citations
-    )
+    return Retrieved(text.encode(), title=title, other_urls=others, is_account=True, citations=citations)
 
 
 async def _interact(link: Link, prompt: str, tool: str, doing: str) -> tuple[Fields, list[Fields]]:
@@ -71,7 +69,7 @@ def _output(link: Link, body: Fields) -> tuple[str, tuple[Citation, ...]]:
         raise UnexpectedReply.of(link.label, "it has no text")
     citations = []
     for part in parts:
-        data = part.text("text").encode(errors="replace")  # the offsets count bytes
+        data = part.text("text").encode()  # the offsets count bytes
         for each in part.of_type("annotations", "url_citation"):
             start = each.count("start_index")
             words = data[start : min(each.count("end_index"), start + 4000)].decode(errors="ignore")

@@ -35,7 +35,7 @@ async def fetch(link: Link, to: Destination) -> Retrieved:
     # The filter lets subdomains through, so every page that the text may rest on is reported.
     others = (*named, *(each.url for each in turn.citations))
     return Retrieved(
-        turn.text.encode(errors="replace"),
+        turn.text.encode(),
         final_url=elsewhere,
         other_urls=others,
         is_account=True,

@@ -1,6 +1,7 @@
 """A service's reply, read without trusting its shape."""
 
 import json
+import re
 from collections.abc import Mapping
 from typing import Any
 
@@ -34,7 +35,10 @@ class Fields:
 
     def text(self, name: str) -> str:
         value = self.raw.get(name)
-        return value if isinstance(value, str) else ""
+        if not isinstance(value, str):
+            return ""
+        # JSON can spell half a surrogate pair, which cannot be printed, stored or sent on.
+        return value if value.isascii() else re.sub("[\ud800-\udfff]", "\ufffd", value)
 
     def count(self, name: str) -> int:
         value = self.raw.get(name)

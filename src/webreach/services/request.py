@@ -10,7 +10,7 @@ from webreach.config.search import SearchSettings
 from webreach.errors import UsageError
 from webreach.policy.destination import Destination
 from webreach.policy.patterns import HostPattern, parse_pattern
-from webreach.policy.visible import visible_line
+from webreach.policy.visible import seen_words, visible_line
 
 Recency = Literal["day", "week", "month", "year"]
 RECENCY_DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
@@ -18,9 +18,6 @@ RECENCY_DAYS = {"day": 1, "week": 7, "month": 31, "year": 366}
 MAX_RESULTS = 20
 MAX_QUERY_CHARS = 2000
 MAX_DOMAINS = 100
-
-# Text that a question could not show plainly has no use in a query, and can carry a hidden message.
-_UNSEEN = re.compile("[\x00-\x1f\x7f-\x9f\u200b\ufeff\u202a-\u202e\u2066-\u2069\ud800-\udfff\U000e0000-\U000e007f]")
 
 
 @dataclass(frozen=True, slots=True)
@@ -110,7 +107,7 @@ def build_search(
 ) -> SearchRequest:
     if not isinstance(query, str):
         raise UsageError("query must be text.")
-    if not (query := _UNSEEN.sub("", " ".join(query.split())).strip()):
+    if not (query := seen_words(query)):
         raise UsageError("query is blank. Give the words to search for.")
     if len(query) > MAX_QUERY_CHARS:
         raise UsageError(f"The query has {len(query):,} characters, and the limit is {MAX_QUERY_CHARS:,}. Shorten it.")

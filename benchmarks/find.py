@@ -25,7 +25,7 @@ from webreach.passages.reader import Reader
 PART_CHARS = 20_000
 RENDERER = MarkdownIt("commonmark").enable("table")
 QUESTIONS = json.loads(Path(__file__).with_name("find_questions.json").read_text())["questions"]
-ORDINARY_PAGE = "python3/html/library/json.html"
+SIZES_CHARS = (100_000, 1_000_000, 10_000_000)
 
 
 def load(file, view):
@@ -56,24 +56,19 @@ def chars_by_paging(reader, answer):
 def reading(docs):
     cases = [(reader_of(docs / item["page"]), item["question"], item["answer"]) for item in QUESTIONS]
     paged = [chars_by_paging(reader, answer) for reader, _, answer in cases]
-    figures = {"questions": len(cases), "paging_chars": round(mean(paged))}
+    print(f"| {len(cases)} questions | Answered by one call | Characters read for an answer | Share of paging |")
+    print(f"|---|--:|--:|--:|\n| Paging | | {mean(paged):,.0f} | 100% |")
     for max_chars in (2000, PART_CHARS):
         found = [reader.read(Query(find=(question,), max_chars=max_chars)).markdown for reader, question, _ in cases]
         hits = [holds(text, answer) for text, (_, _, answer) in zip(found, cases, strict=True)]
         read = [len(text) + (0 if hit else chars) for text, hit, chars in zip(found, hits, paged, strict=True)]
-        figures[f"find_{max_chars}"] = {
-            "answered": sum(hits),
-            "chars_a_call": round(mean(map(len, found))),
-            "chars_an_answer": round(mean(read)),
-            "share_of_paging": round(sum(read) / sum(paged), 3),
-        }
-    return figures
+        print(f"| Find, `max_chars={max_chars}` | {sum(hits)} | {mean(read):,.0f} | {sum(read) / sum(paged):.0%} |")
 
 
 def cpu_ms(work):
     started = time.process_time()
     work()
-    return round(1000 * (time.process_time() - started), 3)
+    return 1000 * (time.process_time() - started)
 
 
 def speed(docs, size_chars):
@@ -90,14 +85,15 @@ def speed(docs, size_chars):
         return cpu_ms(partial(reader.read, Query(max_chars=PART_CHARS, **query)))
 
     return {
-        "chars": len(document.markdown),
-        "first_part_ms": timed(),
-        "next_part_ms": median(timed(start_index=start) for start in range(1, size_chars, size_chars // 40)),
-        "first_exact_ms": timed(find=("for example",)),
-        "first_ranked_ms": timed(find=("How is the index built?",)),
-        "later_exact_ms": median(timed(find=(word,)) for word in ("timeout", "default value", "Python", "a file", "e")),
-        "later_ranked_ms": round(median(timed(find=(item["question"],)) for item in QUESTIONS), 3),
-        "held_mb": round(reader.size_bytes / 1e6, 1),
+        "First part": timed(),
+        "Next part": median(timed(start_index=start) for start in range(1, size_chars, size_chars // 40)),
+        "First exact find": timed(find=("for example",)),
+        "First ranked find": timed(find=("How is the index built?",)),
+        "Later exact find": median(
+            timed(find=(word,)) for word in ("timeout", "default value", "Python", "a file", "e")
+        ),
+        "Later ranked find": median(timed(find=(item["question"],)) for item in QUESTIONS),
+        "Memory held (MB)": reader.size_bytes / 1e6,
     }
 
 
@@ -105,9 +101,9 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("docs", type=Path, help="Debian's documentation folder")
     docs = parser.parse_args().docs
-    result = {
-        "reading": reading(docs),
-        "converting_an_ordinary_page_ms": median(cpu_ms(partial(load, docs / ORDINARY_PAGE, "main")) for _ in range(9)),
-        "speed": [speed(docs, size_chars) for size_chars in (100_000, 1_000_000, 10_000_000)],
-    }
-    print(json.dumps(result, indent=1))
+    reading(docs)
+    columns = [speed(docs, size_chars) for size_chars in SIZES_CHARS]
+    print(f"\n| CPU ms, by characters of Markdown | {' | '.join(f'{size:,}' for size in SIZES_CHARS)} |")
+    print("|---|" + "--:|" * len(columns))
+    for step in columns[0]:
+        print(f"| {step} | {' | '.join(f'{column[step]:.{2 if column[step] < 1 else 1}f}' for column in columns)} |")

@@ -261,3 +261,8 @@ def test_a_csv_record_stays_whole_when_a_field_has_several_lines():
 
 def test_a_search_moves_on_when_two_queries_match_at_one_place_with_room_for_one():
     assert [part.markdown for part in parts(reader("word"), find=("w", "wo"), max_chars=1)] == ["w", ""]
+
+
+def test_records_that_end_with_a_delimiter_have_one_header_row():
+    page = reader("town,price,\nYork,5,\nHull,7,\nLeeds,3,\n", content_type="text/csv")
+    assert find(page, "Leeds").markdown.splitlines()[1:] == ["town,price,", "Leeds,3,"]

@@ -12,7 +12,7 @@ from pypdfium2 import PdfDocument, PdfPage, PdfTextPage, raw
 from webreach.extract.markdown import one_line
 from webreach.extract.pdf_lines import Line, Rules, blocks_in_reading_order, close_gaps, split_at_gaps
 from webreach.extract.pdf_runs import Run, read_runs, upright
-from webreach.extract.pdf_shapes import Shapes, size_of
+from webreach.extract.pdf_shapes import Shapes
 from webreach.extract.pdf_tables import Table, lines_and_tables
 from webreach.extract.pdf_visibility import visible_runs
 
@@ -55,8 +55,7 @@ def read_page(pdf: PdfDocument, index: int, *, is_form: bool, layered: bool) -> 
     blocks = blocks_in_reading_order(split_at_gaps([run for run in runs if run.turns == turns], rules), rules)
     parts = [part for block in blocks for part in lines_and_tables(block, rules)]
     parts += _turned_lines([run for run in runs if run.turns != turns])
-    is_filled = any(area.is_picture and size_of(area.box) > 0.7 * size_of(page_box) for area in shapes.areas)
-    is_picture = is_filled and chars.total() < _MAX_CAPTION_CHARS if runs else shapes.has_drawing
+    is_picture = shapes.picture_share > 0.7 and chars.total() < _MAX_CAPTION_CHARS if runs else shapes.has_drawing
     _, top, _, bottom = upright(page_box, turns)
     return Sheet(index + 1, top, bottom, parts, links, is_picture)
 

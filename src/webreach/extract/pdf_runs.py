@@ -4,6 +4,7 @@ import functools
 import itertools
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from ctypes import byref, c_float, cast, create_string_buffer
@@ -39,6 +40,9 @@ _FROM_DINGBATS = str.maketrans(
     "❛❜❝❞❡❢❣❤✐❥❦❧♠♥♦♣✉✈✇①②③❆❇❈❉❊❋●❍■❏❑▲▼◆❖◗❘❙❚❯❱❲❳❨❩✵✶✷✸✹✺✻✼✽✾✦✧✬✭✮✰✱✲✳✴✿❀❁❂❃❄✏✑✕✖",
     'abcdefghijklmnopuvwxyzABCDEFGHIJKLMNOQRSTUVWXYZ0123456789!"\'()+,-./:;<=>?""--',
 ) | str.maketrans({"✛": "ff", "✜": "fi", "✢": "fl", "✣": "ffi", "✤": "ffl"})
+# Older TeX draws an accent, and then the letter under it. A lone ´ may be an apostrophe, and a ˜ part of a path.
+_ACCENTS = dict(zip("¨´ˆ˜ˇ˘˚˝¸", "\u0308\u0301\u0302\u0303\u030c\u0306\u030a\u030b\u0327", strict=True))
+_LOOSE_ACCENT = re.compile(r"[¨ˇ˘˚˝¸][A-Za-z]|[¨´ˆ][aeiouyıAEIOU]|(?<=\w)˜[ano]")
 # TeX's large symbols stand at the codes of letters.
 _LARGE_SYMBOL_FONT = re.compile("CMEX|MathExtension")
 _LARGE_SYMBOLS = str.maketrans("PXQYRZS[T\\pqrs", "∑∑∏∏∫∫⋃⋃⋂⋂√√√√", "".join(map(chr, range(32))))
@@ -174,9 +178,16 @@ def _apply_font(font: int, runs: list[Run]) -> None:
             run.text = run.text.translate(meanings)
         if not run.text.isprintable():
             run.text = _printable(run.text)
+        if not run.text.isascii():
+            run.text = _LOOSE_ACCENT.sub(_accented, run.text)
     bold, mono = _style(name) if name else (False, _has_fixed_pitch(runs))
     for run in runs if bold or mono else ():
         run.bold, run.mono = bold, mono
+
+
+def _accented(match: re.Match[str]) -> str:
+    accent, letter = match[0][0], match[0][1]
+    return unicodedata.normalize("NFC", letter.replace("ı", "i") + _ACCENTS[accent])
 
 
 def _printable(text: str) -> str:

@@ -43,8 +43,10 @@ class Shapes:
                 self._add_path(Handle(address), order, box)
             else:
                 self.areas.append(Area(order, box, None, kind == raw.FPDF_PAGEOBJ_IMAGE))
+        pictures = sum(_size_of(area.box) for area in self.areas if area.is_picture)
+        self.picture_share = pictures / (_size_of(page.get_bbox()) or 1)
         del self.rules[_MAX_SHAPES:]
-        self.areas = sorted(sorted(self.areas, key=lambda area: -size_of(area.box))[:_MAX_SHAPES])
+        self.areas = sorted(sorted(self.areas, key=lambda area: -_size_of(area.box))[:_MAX_SHAPES])
 
     def _add_path(self, path: Handle, order: int, box: Box) -> None:
         left, bottom, right, top = box
@@ -63,7 +65,7 @@ class Shapes:
             self.rules += [(x, bottom, x, top) for x in (left, right)] + [(left, y, right, y) for y in (bottom, top)]
 
 
-def size_of(box: Box) -> float:
+def _size_of(box: Box) -> float:
     return (box[2] - box[0]) * (box[3] - box[1])
 
 

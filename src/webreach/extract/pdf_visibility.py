@@ -18,6 +18,7 @@ _MIN_SIZE_POINTS = 1
 _SURE_CONTRAST = 48  # of 255, in any channel
 _LEAST_CONTRAST = 8
 _MAX_SIDE_PIXELS = 2000
+_SCAN_SHARE = 0.5
 _WHITE = (255, 255, 255, 255)
 _UNPAINTED = (raw.FPDF_TEXTRENDERMODE_INVISIBLE, raw.FPDF_TEXTRENDERMODE_CLIP)
 
@@ -27,9 +28,10 @@ def visible_runs(page: PdfPage, runs: list[Run], shapes: Shapes, *, layered: boo
     hidden: set[int] = set()
     unpainted: set[int] = set()
     doubtful: dict[int, Box] = {}
+    is_scan = shapes.picture_share > _SCAN_SHARE
     by_source = {run.source: run for run in runs}
     for source, run in by_source.items():
-        handle, box = Handle(source), _page_box(run)
+        handle, box, order = Handle(source), _page_box(run), shapes.text_order.get(source, 0)
         x, y = (box[0] + box[2]) / 2, (box[1] + box[3]) / 2
         areas = [area for area in shapes.areas if area.box[1] < y < area.box[3] and area.box[0] < x < area.box[2]]
         if run.size < _MIN_SIZE_POINTS:
@@ -37,7 +39,9 @@ def visible_runs(page: PdfPage, runs: list[Run], shapes: Shapes, *, layered: boo
         elif pdfium.text_mode(handle) in _UNPAINTED:
             if not any(area.is_picture for area in areas):  # over a picture, it is the text of a scan
                 unpainted.add(source)
-        elif layered or _may_blend_in(handle, areas, shapes.text_order.get(source, 0)) or _is_clipped(handle, clips):
+        elif is_scan and any(area.is_picture and area.order > order for area in areas):
+            continue  # a scan may also lie on top of its text
+        elif layered or _may_blend_in(handle, areas, order) or _is_clipped(handle, clips):
             doubtful[source] = box
     # Where all the letters are drawn as shapes, unpainted text is their transcript.
     if len(unpainted) < len(by_source) or not shapes.has_drawing:
@@ -59,9 +63,9 @@ def _page_box(run: Run) -> Box:
 
 
 def _may_blend_in(text: Handle, areas: list[Area], order: int) -> bool:
-    """Whether it is faint, has the colour of what is under it, or is covered. A scan may well cover its own text."""
+    """Whether it is faint, has the colour of what is under it, or is covered."""
     red, green, blue, opacity = pdfium.fill_colour(text)
-    if any(area.order > order and not area.is_picture for area in areas):
+    if any(area.order > order for area in areas):
         return True
     ground = (areas[-1].colour if areas else None) or _WHITE
     contrast = max(abs(red - ground[0]), abs(green - ground[1]), abs(blue - ground[2]))

@@ -130,6 +130,8 @@ def _csv_table(text: str) -> list[Table]:
     lines = text[:20_000].split("\n")[:50]
     delimiter = max(",;\t|", key=lambda mark: sum(mark in line for line in lines))
     rows = [_QUOTED.sub("x", line).split(delimiter) for line in lines]
+    if not any(fields[-1].strip() for fields in rows if len(fields) > 1):  # every record ends with a delimiter
+        rows = [fields[:-1] or fields for fields in rows]
     widths = Counter(len(fields) for fields in reversed(rows) if len(fields) > 1).most_common(1)
     usual = widths[0][0] if widths else 1
     start = None

@@ -35,7 +35,7 @@ def telling_stems(question: str, is_rare: Callable[[str], bool]) -> re.Pattern[s
     """Matches folded text that has one of the question's telling words, in any inflection."""
     text = fold(question)
     plain = set(_WORD.findall(ASKING.sub(" ", text))).difference(_FILLER_WORDS)
-    stems = set()
+    stems: set[str] = set()
     for word in _WORD.findall(text):
         if not space_between(word, word):  # a script without spaces, where this may be many words
             stems.update(map("".join, pairwise(word)) if word[1:] else word)

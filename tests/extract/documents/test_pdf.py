@@ -244,6 +244,7 @@ BOX = b"60 480 200 30 re f\n"  # around UNSEEN
         b"3 Tr " + UNSEEN,
         UNSEEN + b"1 g " + BOX,
         UNSEEN + b"0 g " + BOX,
+        UNSEEN + b"0.3 0 0 0.05 60 480 cm " + SCAN,
         b"0 0 20 20 re W n " + UNSEEN,
         text_at("Unseen words", y=300, size=0.3),
         text_at("Unseen words", x=700, y=300),
@@ -251,7 +252,7 @@ BOX = b"60 480 200 30 re f\n"  # around UNSEEN
         b"1 g " + text_at("Unseen words", x=74, y=101),
         b"1 g " + text_at("Unseen", x=100.2),
     ],
-    ids=range(13),
+    ids=range(14),
 )
 @pytest.mark.parametrize("page_entry", [b"/Annots []", b"/Rotate 90", b"/CropBox [9 9 600 780]"])
 def test_text_that_nobody_can_see_is_left_out(content, page_entry):
@@ -356,3 +357,7 @@ def test_every_word_comes_out_once_wherever_it_is_drawn(sizes, is_ruled):
 def test_a_subscript_is_marked():
     line = b"BT /regular 11 Tf 72 600 Td (Pure CO) Tj /regular 8 Tf -2 Ts (2) Tj /regular 11 Tf 0 Ts ( gas.) Tj ET"
     assert page_text(line) == "Pure CO<sub>2</sub> gas."
+
+
+def test_an_accent_that_is_drawn_before_its_letter_joins_it():
+    assert page_text("It´s a caf´e in K¨oln, see /˜anna.") == "It´s a café in Köln, see /˜anna."

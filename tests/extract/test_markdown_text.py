@@ -17,6 +17,10 @@ def test_indented_text_is_no_heading_and_no_definition():
     assert read_back(as_text("  # a\n\n [b]: c")).text.split() == ["#", "a", "[b]:", "c"]
 
 
+def test_spaced_dashes_are_no_rule():
+    assert read_back(as_text("--- ---")).text.strip() == "--- ---"
+
+
 def test_raised_and_lowered_text_keeps_its_tags():
     assert as_text("10<sup>6</sup> H<sub>2</sub>O") == "10<sup>6</sup> H<sub>2</sub>O"
 

@@ -128,6 +128,14 @@ def test_output_that_only_counts_is_not_a_gutter():
     assert markdown("<pre><span>1</span>\n<span>2</span>\n<span>3</span></pre>") == "```\n1\n2\n3\n```"
 
 
+def test_a_gutter_does_not_join_a_line_that_is_a_number():
+    assert markdown('<pre><code><span class="line"><span class="ln">7</span>1</span></code></pre>') == "```\n1\n```"
+
+
+def test_the_first_line_keeps_its_indent_after_a_blank_one():
+    assert markdown('<pre><code>\n  <span class="token number">1</span>\n  2</code></pre>') == "```\n  1\n  2\n```"
+
+
 def test_tokens_named_like_page_furniture_stay():
     html = (
         "<pre>"

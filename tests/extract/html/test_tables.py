@@ -183,6 +183,24 @@ def test_every_slot_shows_the_cell_that_covers_it(tiling):
     assert grid(html)[1:] == slots
 
 
+SPANS = st.sampled_from(["", "", "colspan=2", "rowspan=2", "rowspan=0", "colspan=999 rowspan=999"])
+CELL_CONTENT = st.recursive(
+    st.sampled_from(["", "@", "<p>@<p>@", f"@ {PROSE}", f"@{LONG_CODE}"]),
+    lambda inner: st.lists(
+        st.lists(st.builds("<{} {}>{}".format, st.sampled_from(["td", "th"]), SPANS, inner), max_size=3), max_size=3
+    ).map(lambda rows: "<table>" + "".join("<tr>" + "".join(cells) for cells in rows) + "</table>"),
+    max_leaves=9,
+)
+
+
+@given(CELL_CONTENT)
+@settings(max_examples=100)
+def test_overlapping_spans_and_nested_tables_lose_no_cell(template):
+    words = [f"w{n}x" for n in range(template.count("@"))]
+    text = read_back(markdown(template.replace("@", "{}").format(*words))).text
+    assert [word for word in words if word not in text] == []
+
+
 CELL_TEXT = st.text("ab|\\`*_[]()<>!#-: &;", min_size=1, max_size=8).map(lambda text: " ".join(text.split()) or "x")
 
 

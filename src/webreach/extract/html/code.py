@@ -1,8 +1,10 @@
 """Code blocks: their lines without gutters, and their language, however a highlighter wrapped them."""
 
 import re
+from functools import lru_cache
+from itertools import islice
 
-from turbohtml import Element, Text
+from turbohtml import Element, Node, Text
 
 from webreach.extract.html.characters import visible
 from webreach.extract.html.tree import (
@@ -39,7 +41,6 @@ _GUTTER = (
 )
 _LINE = r"(?:^|[\s_-])(?:code)?line(?:$|\s|_\w{4,6}\b)"
 _NUMBERS = r"[\d\s.:|]*"
-_LINE_NUMBER = r" *\d{1,7} *"
 _NUMBER_TOKEN = r"number|numeric|color|(?<![\w-])(?:mi?|dv|pl-c1)(?![\w-])"
 _CONTROL = r"copy|clipboard|toolbar|tooltip|popup|code-?(?:header|title)|language-(?:label|name)"
 _NEEDS_WALK = (
@@ -52,7 +53,7 @@ _LANGUAGE_CLASS = (
 )
 _LANGUAGE_NAME = r"(?a)[a-z][\w+#.-]{0,24}"
 _LANGUAGE_OF_A_PAGE = r"(?:en|de|fr|es|it|pt|nl|ja|zh|ko|ru)(?:[-_]\w+)?"
-_MAX_CLASS_CHARS = 1000  # a wrapper's classes are read again for each block in it
+_MAX_CLASS_CHARS = 1000  # more is not read: a wrapper's classes would be searched again for each block in it
 _LANGUAGE_ATTRIBUTES = (
     "data-language",
     "data-lang",
@@ -247,8 +248,10 @@ class _Lines:
                     is_source_layout = text.isspace() and "\n" in text and parent.tag not in ("pre", "code", "span")
                     text = "" if is_source_layout else text.removeprefix("\n")
                     self._just_ended = is_source_layout
-                elif parent.tag in ("tr", "tbody", "table", "ol") or (not parts and text.isspace() and "\n" in text):
+                elif text.isspace() and parent.tag in ("tr", "tbody", "table", "ol"):
                     continue
+                elif not parts and text.isspace() and "\n" in text and not _is_token(node.next_sibling):
+                    continue  # the source's own layout, and not the first line's indent
                 if text:
                     parts.append(text)
             elif type(node) is Element:
@@ -261,24 +264,20 @@ class _Lines:
                 self._parts.append("\n")
             self._just_ended = False
             return
-        hints = f"{element.attr('class') or ''} {element.attr('style') or ''}".lower()
-        if tag == "button" or (re.search(_CONTROL, hints) and tag != "code" and _is_control(element, hints)):
+        hints = _hints_of(element)
+        named_control, named_gutter, named_line = _named_as(hints)
+        if tag == "button" or (named_control and tag != "code" and _is_control(element, hints)):
             return
         is_aside = element.attr("data-nosnippet") is not None or element.attr("aria-hidden") == "true"
-        if (is_aside or re.search(_GUTTER, hints)) and _is_gutter(element, hints, self._at_line_start()):
+        if (is_aside or named_gutter) and _is_gutter(element, hints, self._at_line_start()):
             return
-        may_be_a_number = self._at_line_start() and is_small(element, 1) and not re.search(_LINE, hints)
-        if (
-            may_be_a_number
-            and re.fullmatch(_LINE_NUMBER, number := element.text)
-            and not re.search(_NUMBER_TOKEN, hints)
-        ):
+        if self._at_line_start() and not named_line and _may_be_a_line_number(element, hints):
             self._numbers.append(len(self._parts))
-            self._parts.append(number + "\n" if tag in BLOCK_TAGS else number)
+            self._parts.append(element.text + "\n" * (tag in BLOCK_TAGS))
             self._just_ended = tag in BLOCK_TAGS
             return
         is_line = tag in BLOCK_TAGS and tag not in ("td", "th")
-        if not is_line and not re.search(_LINE, hints) and element.attr("data-line") is None and "y:block" not in hints:
+        if not is_line and not named_line and element.attr("data-line") is None and "y:block" not in hints:
             self._walk(element)
             return
         if not self._at_line_start():
@@ -295,6 +294,26 @@ class _Lines:
         if is_blank_line or not self._at_line_start():
             self._parts.append("\n")
             self._just_ended = True
+
+
+def _hints_of(element: Element) -> str:
+    return f"{element.attr('class') or ''} {element.attr('style') or ''}"[:_MAX_CLASS_CHARS].lower()
+
+
+@lru_cache(maxsize=256)  # a highlighter gives thousands of tokens the same few classes
+def _named_as(hints: str) -> tuple[bool, bool, bool]:
+    """Whether an element's classes and style name a control, a gutter, a line."""
+    return bool(re.search(_CONTROL, hints)), bool(re.search(_GUTTER, hints)), bool(re.search(_LINE, hints))
+
+
+def _may_be_a_line_number(element: Element, hints: str) -> bool:
+    texts = list(islice(element.strings, 2))
+    digits = texts[0].strip(" ") if len(texts) == 1 and is_small(element, 1) else ""
+    return digits.isdecimal() and len(digits) < 8 and not re.search(_NUMBER_TOKEN, hints)
+
+
+def _is_token(node: Node | None) -> bool:
+    return type(node) is Element and node.tag == "span" and not any(_named_as(_hints_of(node)))
 
 
 def _is_control(element: Element, hints: str) -> bool:

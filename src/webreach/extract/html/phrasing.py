@@ -47,7 +47,7 @@ class PhrasingRenderer:
         self._page_url = (url or "").partition("#")[0]
         self._base_url = base_url
         self._targets: dict[str, str | None] = {}
-        self._url_chars = 0
+        self._counted_chars = 0
         self._paragraph = Paragraph()
         self._blocks = Blocks()
         self._ids = self._blocks.waiting_ids
@@ -87,7 +87,7 @@ class PhrasingRenderer:
         if not self._paragraph.parts or not (text := self._paragraph.take()):
             return
         if self._lines is not None:
-            self._lines += filter(None, text.split("\n"))
+            self._lines += filter(None, self._counted(text).split("\n"))
         elif "\n" in text:
             for paragraph in text.split("\n\n"):
                 self._blocks.write(escape_line_starts(paragraph))
@@ -156,12 +156,12 @@ class PhrasingRenderer:
         target = self._targets[href]
         return target and self._counted(target)
 
-    def _counted(self, url: str) -> str:
-        """A long base makes much Markdown of little HTML, which is refused before it fills the memory."""
-        self._url_chars += len(url)
-        if self._url_chars > MAX_OUTPUT_CHARS:
+    def _counted(self, markdown: str) -> str:
+        """Links can make much Markdown of little HTML. That is refused before a whole block of it fills the memory."""
+        self._counted_chars += len(markdown)
+        if self._counted_chars > MAX_OUTPUT_CHARS:
             raise too_long()
-        return url
+        return markdown
 
     def _link(self, element: Element) -> None:
         if name := element.attr("name"):

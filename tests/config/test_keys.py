@@ -4,6 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from webreach import Settings
+from webreach.config.consent import Consents
+from webreach.config.routes import route_to
 from webreach.errors import BadSettings
 
 KEY = "BSA-stored-0123456789abcdefgh"
@@ -62,3 +64,38 @@ def test_logins_at_the_same_time_lose_no_key():
     with ThreadPoolExecutor(len(providers)) as pool:
         list(pool.map(lambda provider: Settings.load().keys.store(provider, KEY + provider), providers))
     assert [Settings.load().keys.get(provider).value for provider in providers] == [KEY + each for each in providers]
+
+
+def test_login_reads_a_key_file_that_powershell_wrote(command):
+    assert command("login", "brave", stdin=f'"{KEY}" \r\n', encoding="utf-16-le", errors="replace").returncode == 0
+    assert Settings.load().keys.get("brave").value == KEY
+
+
+def test_an_empty_keys_file_holds_no_key_and_a_slip_in_one_is_located(home):
+    (home / "keys.json").touch()
+    assert Settings.load().keys.get("exa") is None
+    (home / "keys.json").write_text('{"version": 1,\n"keys": {"exa": "a",}}')
+    with pytest.raises(BadSettings, match="line 2"):
+        Settings.load().keys.get("exa")
+
+
+@pytest.fixture
+def unwritable_home(home, monkeypatch):
+    """Below a file, where not even root can write."""
+    (home / "file").touch()
+    monkeypatch.setenv("WEBREACH_HOME", str(home / "file" / "home"))
+
+
+def test_a_consent_that_cannot_be_saved_holds_for_the_run(unwritable_home, caplog):
+    settings = Settings.load()
+    consents, route = Consents(settings), route_to(settings, "deepseek")
+    consents.give(route)
+    assert consents.needed(route) is None
+    assert "consent.json cannot be written" in caplog.text
+    assert Consents(settings).needed(route)
+
+
+def test_doctor_reports_a_log_that_cannot_be_written(unwritable_home, command):
+    done = command("doctor")
+    assert done.returncode == 1
+    assert "log.jsonl cannot be written" in done.stdout

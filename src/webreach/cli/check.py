@@ -8,7 +8,7 @@ from webreach.errors import Refused
 from webreach.policy.calls import WebCall
 from webreach.policy.destination import parse_url
 from webreach.policy.request import build_request
-from webreach.policy.rules import MODE_NAMES, Mode
+from webreach.policy.rules import MODE_NAMES, Mode, decide
 from webreach.tools.gate import Gate
 
 _VERDICTS = {"allow": "allowed", "ask": "asks first", "deny": "denied"}
@@ -36,19 +36,14 @@ def run(args: argparse.Namespace) -> int:
         show(f"Refused in every mode [{error.code}]. {error}")
         return 3
     call = WebCall.of(request)
-    decisions = {}
-    for who, gate.mode in (
-        ("command", Mode.CALLER),
-        ("mcp", Mode.HOST),
-        ("agent", Mode(args.mode or settings.permissions.mode)),
-    ):
-        decisions[who] = gate.decide(call)
+    modes = {"command": Mode.CALLER, "mcp": Mode.HOST, "agent": Mode(args.mode or settings.permissions.mode)}
+    decisions = {who: decide(call, settings.rules, mode) for who, mode in modes.items()}
     remarks = [] if request.to.address else ["The name is not looked up here. A fetch checks its addresses too."]
     if settings.fetch.only_seen_urls:
         remarks.append("fetch.only_seen_urls is on: a model must also have been given this address.")
     if settings.fetch.respect_robots:
         remarks.append("fetch.respect_robots is on: the site's robots.txt must also allow it.")
-    if decisions["agent"].because == gate.mode and decisions["agent"].effect == "ask":
+    if decisions["agent"].because == modes["agent"] and decisions["agent"].effect == "ask":
         remarks.append(f'To skip the question, add "{call.rule}" to permissions.allow.')
     if args.json:
         verdicts = {who: {"effect": each.effect, "reason": each.reason} for who, each in decisions.items()}

@@ -6,6 +6,7 @@ import platform
 import time
 from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import asdict, dataclass
+from itertools import groupby
 
 from webreach.cli.options import add_settings_flags, load_settings, with_scheme
 from webreach.cli.output import show, show_json
@@ -15,11 +16,12 @@ from webreach.config.layers import environment_layers
 from webreach.config.paths import Paths
 from webreach.config.providers import PROVIDERS
 from webreach.config.settings import SECTIONS, Settings
-from webreach.errors import ToolUnavailable, WebError
+from webreach.errors import BadSettings, ToolUnavailable, WebError
 from webreach.fetch.browser.find import find_browser, how_to_get_rendering
 from webreach.net.proxy import proxy_for
 from webreach.policy.destination import parse_url
 from webreach.services.service import Source
+from webreach.tools.record import Record
 from webreach.tools.search import search_call
 from webreach.tools.web import Web
 from webreach.version import __version__
@@ -58,6 +60,7 @@ def run(args: argparse.Namespace) -> int:
         "search": _search,
         "fetch": _fetch,
         "keys": _keys,
+        "log": _log,
         "proxy": _proxy,
         "browser": _browser,
     }
@@ -73,13 +76,9 @@ def run(args: argparse.Namespace) -> int:
     if args.json:
         show_json({"ok": ok, "findings": [asdict(each) for each in findings]})
     else:
-        previous = ["", *(each.topic for each in findings)]
-        show(
-            "\n".join(
-                f"{'' if each.topic == before else each.topic:<12}{'' if each.ok else 'PROBLEM: '}{each.text}"
-                for each, before in zip(findings, previous, strict=False)
-            )
-        )
+        for topic, group in groupby(findings, lambda each: each.topic):
+            lines = (each.text if each.ok else f"PROBLEM: {each.text}" for each in group)
+            show(f"{topic:<12}" + f"\n{'':<12}".join(lines))
     return 0 if ok else 1
 
 
@@ -130,6 +129,21 @@ def _keys(web: Web) -> Iterator[str]:
     yield from (f"{name}: {key.masked} from {key.source}" for name, key in keys.items())
     if not keys:
         yield "none (store one with `webreach login PROVIDER`)"
+
+
+def _log(web: Web) -> Iterator[str]:
+    if not web.settings.log.enabled:
+        yield "off (log.enabled)"
+        return
+    file = Paths.of_user().log_file
+    try:
+        Record(file, web.settings.log.max_bytes).check_writable()
+    except OSError as error:
+        raise BadSettings(
+            f"{file} cannot be written: {error.strerror}. A model's calls would go unrecorded. "
+            "Set WEBREACH_HOME to a folder that can, or log.enabled to false."
+        ) from None
+    yield str(file)
 
 
 def _proxy(web: Web) -> Iterator[str]:

@@ -2,6 +2,8 @@
 
 import argparse
 import getpass
+import io
+import json
 import sys
 
 from webreach.cli.output import note
@@ -21,13 +23,19 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     settings = Settings.load()
     keys, file = settings.keys, Paths.of_user().keys_file
-    try:
-        typed = getpass.getpass(f"Key for {args.provider}: ") if sys.stdin.isatty() else sys.stdin.readline()
-    except EOFError:
-        typed = ""
-    keys.store(args.provider, typed.removeprefix("\ufeff"))
-    Consents(settings).forget(args.provider)
+    keys.store(args.provider, _read_key(args.provider))
     note(f"Stored the {args.provider} key in {file}.")
+    Consents(settings).forget(args.provider)
     if (key := keys.get(args.provider)) and key.source != str(file):
         note(f"{key.source} is set, and is used instead while it is.")
     return 0
+
+
+def _read_key(provider: str) -> str:
+    if not sys.stdin.isatty():
+        with open(sys.stdin.fileno(), "rb", closefd=False) as piped:
+            return io.TextIOWrapper(piped, json.detect_encoding(piped.peek()), "replace").readline()
+    try:
+        return getpass.getpass(f"Key for {provider}: ")
+    except EOFError:
+        return ""

@@ -1,5 +1,6 @@
 """Which routes may train on what they are sent, and the user's one-time yes for each."""
 
+import logging
 import os
 from contextlib import suppress
 
@@ -8,8 +9,7 @@ from webreach.config.routes import Route
 from webreach.config.settings import Settings
 from webreach.errors import BadSettings
 
-TERMS_AS_OF = "2026-10-01"
-
+# By the vendors' terms of 2026-10-01.
 _BY_PROVIDER = {
     "google": "Google may train on content sent with a key on its unpaid quota.",
     "kimi": "Moonshot may train on content sent to Kimi Code.",
@@ -32,17 +32,18 @@ def training_warning(route: Route) -> str | None:
 
 
 class Consents:
-    """Each yes is tied to a salted hash of the key that it was given for. Without a file it lasts as this object."""
+    """Each yes is tied to a salted hash of the key that it was given for."""
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
         self.file = settings.paths.consent_file if settings.paths else None
         self._table = PrivateTable(self.file, "routes", "consent file. Remove it to be asked again.")
+        self._unsaved: set[Route] = set()
 
     def needed(self, route: Route) -> str | None:
         """The warning that the user has yet to accept, if there is one."""
         warning = training_warning(route)
-        if warning is None or self._settings.provider(route.provider).training == "allow":
+        if warning is None or self._settings.provider(route.provider).training == "allow" or route in self._unsaved:
             return None
         if (seal := self._table.read().get(_name(route))) is None:
             return warning
@@ -53,7 +54,11 @@ class Consents:
         return warning
 
     def give(self, route: Route) -> None:
-        self._table.update({_name(route): _seal(route, os.urandom(16).hex())})
+        try:
+            self._table.update({_name(route): _seal(route, os.urandom(16).hex())})
+        except BadSettings as error:
+            self._unsaved.add(route)
+            logging.getLogger("webreach").warning("%s The yes holds for this run only.", error)
 
     def forget(self, provider: str) -> None:
         if names := [name for name in self._table.read() if name.startswith(f"{provider} ")]:

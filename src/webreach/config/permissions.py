@@ -16,9 +16,9 @@ class PermissionSettings(Section):
     name = "permissions"
 
     mode: ModeName = "ask"
-    allow: tuple[str, ...] = setting((), check=partial(parse_rule, effect="allow"))
-    ask: tuple[str, ...] = setting((), check=partial(parse_rule, effect="ask"), tighter=_always)
-    deny: tuple[str, ...] = setting((), check=partial(parse_rule, effect="deny"), tighter=_always)
+    allow: tuple[str, ...] = setting((), check=partial(parse_rule, effect="allow"), adds_up=True)
+    ask: tuple[str, ...] = setting((), check=partial(parse_rule, effect="ask"), tighter=_always, adds_up=True)
+    deny: tuple[str, ...] = setting((), check=partial(parse_rule, effect="deny"), tighter=_always, adds_up=True)
 
 
 class LogSettings(Section):

@@ -49,10 +49,12 @@ class PrivateTable:
         return {name: value for name, value in {**self.read(), **changes}.items() if value is not None}
 
     def _parse(self, data: bytes) -> dict[str, str]:
+        if not data.strip():
+            return {}
         try:
             content = json.loads(data)
-        except ValueError:
-            content = None
+        except ValueError as error:
+            raise BadSettings(f"{self.file} is not valid JSON: {error}. Mend or remove it.") from None
         match content:
             case {"version": 1, self._member: dict(table)} if all(isinstance(value, str) for value in table.values()):
                 return table

@@ -4,7 +4,7 @@ from collections.abc import Callable, Mapping
 from copy import copy
 from dataclasses import Field, FrozenInstanceError, dataclass, field, fields
 from types import NoneType, UnionType
-from typing import Any, ClassVar, Literal, TypeVar, Union, dataclass_transform, get_args, get_origin
+from typing import Any, ClassVar, Literal, Self, TypeVar, Union, dataclass_transform, get_args, get_origin
 
 from webreach.errors import BadSettings
 
@@ -16,10 +16,15 @@ Tighter = Callable[[Any, Any], bool]
 
 
 def setting(
-    default: T, *, minimum: float = 0, check: Callable[[Any], object] | None = None, tighter: Tighter | None = None
+    default: T,
+    *,
+    minimum: float = 0,
+    check: Callable[[Any], object] | None = None,
+    tighter: Tighter | None = None,
+    adds_up: bool = False,
 ) -> T:
     """`check` raises ValueError for a bad value or list entry. A project file may set only keys with `tighter`."""
-    rules = {"minimum": minimum, "check": check, "tighter": tighter}
+    rules = {"minimum": minimum, "check": check, "tighter": tighter, "adds_up": adds_up}
     return field(default_factory=lambda: copy(default), metadata=rules)
 
 
@@ -39,12 +44,13 @@ class Section:
 
     def __init__(self, **values: Any) -> None:
         for key in fields(self):
-            if key.name in values:
-                vars(self)[key.name] = self._checked(key, values.pop(key.name))
-            else:
-                vars(self)[key.name] = key.default_factory() if callable(key.default_factory) else key.default
-        if values:
-            raise BadSettings(f"{self.name}.{next(iter(values))} is not a setting.")
+            vars(self)[key.name] = key.default_factory() if callable(key.default_factory) else key.default
+        self._set(values, self.name)
+
+    def merged(self, values: Mapping[str, Any], table_name: str) -> Self:
+        section = copy(self)
+        section._set(values, table_name)
+        return section
 
     def __setattr__(self, name: str, value: object) -> None:
         raise FrozenInstanceError(f"cannot assign to {name!r}; make a copy with Settings.merged()")
@@ -55,15 +61,19 @@ class Section:
     def __repr__(self) -> str:
         return f"{type(self).__name__}({', '.join(f'{key}={value!r}' for key, value in vars(self).items())})"
 
-    def _checked(self, key: Field[Any], value: Any) -> Any:
-        try:
-            value = _conform(value, key.type, key.metadata.get("minimum", 0))
-            if value is not None and (check := key.metadata.get("check")):
-                for entry in value if isinstance(value, tuple) else [value]:
-                    check(entry)
-        except ValueError as error:
-            raise BadSettings(f"{self.name}.{key.name}: {error}.") from None
-        return value
+    def _set(self, values: Mapping[str, Any], table_name: str) -> None:
+        for name, given in values.items():
+            if name not in vars(self):
+                raise BadSettings(f"{table_name}.{name} is not a setting.")
+            key = self.__dataclass_fields__[name]
+            try:
+                value = _conform(given, key.type, key.metadata.get("minimum", 0))
+                if value is not None and (check := key.metadata.get("check")):
+                    for entry in value if isinstance(value, tuple) else [value]:
+                        check(entry)
+            except ValueError as error:
+                raise BadSettings(f"{table_name}.{name}: {error}.") from None
+            vars(self)[name] = vars(self)[name] + value if key.metadata.get("adds_up") else value
 
 
 def without_none(kind: Any) -> Any:

@@ -119,14 +119,7 @@ SECTIONS: dict[str, type[Section]] = {
 
 def _merge(section: S, values: Any, name: str) -> S:
     _require_known(values, [key.name for key in fields(section)], f"{name}.")
-    try:
-        merged = replace(section, **values)
-    except BadSettings as error:
-        raise BadSettings(name + error.message.removeprefix(section.name)) from None
-    if isinstance(section, PermissionSettings):
-        lists = values.keys() - {"mode"}
-        return replace(merged, **{key: getattr(section, key) + getattr(merged, key) for key in lists})
-    return merged
+    return section.merged(values, name)
 
 
 def _require_known(table: Any, known: Iterable[str], prefix: str) -> None:

@@ -5,15 +5,17 @@ import logging
 import os
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import asdict, dataclass, field, fields
+from dataclasses import dataclass, field, fields
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
 
+from webreach.config.paths import locked
+
 FORMAT_VERSION = 1
 
 
-@dataclass(slots=True)
+@dataclass
 class Entry:
     tool: str
     destination: str
@@ -43,13 +45,9 @@ class Record:
 
     def append(self, entry: Entry) -> None:
         # The line break comes first, so that a line torn by a full disk cannot swallow the next one.
-        line = "\n" + json.dumps({"v": FORMAT_VERSION, **asdict(entry)})
+        line = "\n" + json.dumps({"v": FORMAT_VERSION, **vars(entry)})
         try:
-            try:
-                self._write(line.encode())
-            except FileNotFoundError:
-                self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                self._write(line.encode())
+            self._write(line.encode())
         except OSError as error:
             if not self._failed:
                 logging.getLogger("webreach").warning("%s cannot be written: %s.", self._file, error.strerror)
@@ -63,10 +61,28 @@ class Record:
                     if isinstance(entry := json.loads(line), dict) and entry.keys() >= _FIELDS:
                         yield entry
 
+    def check_writable(self) -> None:
+        """Raise OSError if a call could not be recorded now. Nothing is left behind."""
+        import tempfile
+
+        folder = next(each for each in self._file.parents if each.exists())
+        with tempfile.TemporaryFile(dir=folder) as trial:
+            trial.write(b"\n")
+        if self._file.exists():
+            self._file.open("ab").close()
+
     def _write(self, line: bytes) -> None:
-        with suppress(FileNotFoundError):
-            if self._file.stat().st_size + len(line) > self._max_bytes // 2:
-                self._file.replace(self._older)
+        if not self._file.exists():
+            self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        elif self._lacks_room_for(line):
+            with locked(self._file.parent):
+                if self._lacks_room_for(line):  # or another process has just made room
+                    self._file.replace(self._older)
         # One write in append mode keeps the lines of several processes apart.
-        with open(self._file, "ab", buffering=0, opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
+        with open(self._file, "ab", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
             file.write(line)
+
+    def _lacks_room_for(self, line: bytes) -> bool:
+        with suppress(FileNotFoundError):
+            return self._file.stat().st_size + len(line) > self._max_bytes // 2
+        return False

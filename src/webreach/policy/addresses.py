@@ -15,7 +15,7 @@ _TABLE = [
     (ip_network(network), kind)
     for kind, networks in {
         METADATA: "169.254.0.0/16 100.100.100.200 192.0.0.192 168.63.129.16 fd00:ec2::254 fd00:ec2::23 fd20:ce::254"
-        " fd00:42::42 fd00:c1::a9fe:a9fe fd00:a9fe:a9fe::1 fe80::a9fe:a9fe",
+        " fd00:42::42 fd00:a9fe:a9fe::1",
         "an address of this machine": "0.0.0.0/8 127.0.0.0/8 ::/127",
         "a private address": "10.0.0.0/8 172.16.0.0/12 192.168.0.0/16 fc00::/7 fe80::/10 fec0::/10",
         "a carrier or VPN address": "100.64.0.0/10",
@@ -71,6 +71,7 @@ def _low_bits(address: IPv6Address) -> IPv4Address:
 def _tunnelled(address: IPv6Address) -> list[IPv4Address]:
     """IPv4 addresses inside forms that are not public anyway, but that `allow_private = ["*"]` would open."""
     inner = [address.sixtofour, *(address.teredo or ())]
-    if any(address in network for network in _MAY_HOLD_IPV4):
+    # The usual metadata address counts behind any prefix, such as an operator's own for NAT64.
+    if int(address) & 0xFFFFFFFF == 0xA9FEA9FE or any(address in network for network in _MAY_HOLD_IPV4):
         inner.append(_low_bits(address))
     return [each for each in inner if each]

@@ -11,7 +11,7 @@ MIN_SECRET_CHARS = 8
 MASK = "[secret]"
 
 # Wrapped base64 and spaced hex still decode. A form turns base64's "+" into a space, and JSON escapes "/" and quotes.
-_SEPARATORS = str.maketrans("", "", " \t\r\n:+\\")
+_SEPARATORS = b" \t\r\n:+\\"
 _ESCAPED = r"&#?\w{1,8};|%[0-9A-Fa-f]{2}|\\u00[0-9A-Fa-f]{2}|\\\W"
 _URL_SAFE = str.maketrans("+/", "-_")
 
@@ -21,7 +21,7 @@ class Secrets:
         self._names = {
             spelling: name
             for name, value in values_by_name.items()
-            if len(_fold(value)) >= MIN_SECRET_CHARS
+            if len(_fold(unquote(value))) >= MIN_SECRET_CHARS
             for spelling in _spellings(value)
         }
         self._folded = [(_fold(spelling), name) for spelling, name in self._names.items()]
@@ -61,14 +61,14 @@ def _readings(text: str) -> Iterator[str]:
         text = unquote(text)
 
 
-def _fold(text: str) -> str:
+def _fold(text: str) -> bytes:
     # A host name is lower-cased on its way out, and gives away nearly as much.
-    return text.translate(_SEPARATORS).lower()
+    return text.encode(errors="replace").translate(None, _SEPARATORS).lower()
 
 
 def _spellings(value: str) -> Iterator[str]:
     data = value.encode(errors="replace")
-    yield from (value, quote(data, safe=""), data.hex())
+    yield from (value, unquote(value), quote(data, safe=""), data.hex())
     yield from (json.dumps(value)[1:-1], data.decode("latin-1"))  # as a body may hold letters outside ASCII
     # Inside a longer message the value starts at one of three alignments. Its edges mix with its neighbours.
     for shift, mixed in enumerate((0, 2, 3)):

@@ -15,6 +15,7 @@ from tests.support.sites import article
 from webreach import Settings, Web
 from webreach.errors import MissingExtra, RenderFailed, ScriptShell
 from webreach.fetch.browser import chromium
+from webreach.fetch.browser.find import find_browser
 
 needs_proc = pytest.mark.skipif(sys.platform != "linux", reason="Processes are inspected through /proc.")
 
@@ -132,3 +133,10 @@ webreach.fetch({site.page("/shell", app(""))!r}, settings=settings)
     result = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=False)
     assert "ScriptShell" in result.stderr
     assert 'pip install ".[browser]"' in result.stderr
+
+
+def test_a_program_in_the_current_folder_is_never_taken_for_the_browser(tmp_path, monkeypatch):
+    (tmp_path / "chromium").touch(0o755)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", ".")
+    assert find_browser(Settings()) != "./chromium"

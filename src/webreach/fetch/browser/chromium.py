@@ -35,6 +35,8 @@ _FEATURES_OFF = (
     # These look for devices on the local network, or call home.
     "MediaRouter", "DialMediaRouteProvider", "OptimizationHints", "NetworkTimeServiceQuerying", "PreconnectToSearch",
     "Translate", "AimEnabled", "LensOverlay",
+    # Edge would sign in to the user's account, and make itself the preferred version on macOS.
+    "msForceBrowserSignIn", "msEdgeUpdateLaunchServicesPreferredVersion",
     # These change which requests are made, or upset automation.
     "HttpsUpgrades", "HttpsFirstBalancedModeAutoEnable", "AvoidCorsURLLoaderRestartOnRedirect", "PaintHolding",
     "AvoidUnnecessaryBeforeUnloadCheckSync", "DestroyProfileOnBrowserClose",
@@ -208,7 +210,11 @@ def _launch_failure(path: str, error: Error) -> RenderFailed:
             f"{path} could not start its sandbox, and webreach does not run pages without it. The user can allow "
             "unprivileged user namespaces, or install the browser's setuid sandbox (Debian: chromium-sandbox)."
         )
+    said = visible_line(error.message.partition("\n")[0], 200)
+    if "mkdtemp" in said:
+        return RenderFailed(
+            "The browser needs a temporary folder. The user can set TMPDIR to a writable one.", quoted=said
+        )
     return RenderFailed(
-        f"{path} did not start as a browser. The user can name a working Chromium in fetch.browser_path.",
-        quoted=visible_line(error.message.partition("\n")[0], 200),
+        f"{path} did not start as a browser. The user can name a working Chromium in fetch.browser_path.", quoted=said
     )

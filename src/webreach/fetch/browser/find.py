@@ -6,7 +6,7 @@ from importlib.util import find_spec
 from pathlib import Path
 
 from webreach.config.settings import Settings
-from webreach.errors import MissingExtra
+from webreach.errors import MissingExtra, ScriptShell
 
 REMARK = "If it is rendered in a browser, the page may load scripts and data from other hosts, and POST to its own."
 
@@ -15,6 +15,8 @@ _COMMANDS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-sta
 _INSTALLED = (
     "/Applications/Chromium.app/Contents/MacOS/Chromium",
     "/Applications/Google Chrome.app/Contents/MacOS/Google Chrome",
+    "/Applications/Microsoft Edge.app/Contents/MacOS/Microsoft Edge",
+    r"%LocalAppData%\Google\Chrome\Application\chrome.exe",
     r"%ProgramFiles%\Google\Chrome\Application\chrome.exe",
     r"%ProgramFiles(x86)%\Microsoft\Edge\Application\msedge.exe",
 )
@@ -23,6 +25,18 @@ _INSTALLED = (
 def find_browser(settings: Settings) -> str | None:
     """The Chromium that would render a page, or None if rendering is off or something is missing."""
     return _executable(settings) if settings.fetch.render != "never" and find_spec("playwright") else None
+
+
+def require_browser(settings: Settings) -> str:
+    if path := find_browser(settings):
+        return path
+    advice = how_to_get_rendering(settings)
+    if settings.fetch.render == "always":
+        raise MissingExtra(f'fetch.render is "always", and there is no browser to render with. {advice}')
+    raise ScriptShell(
+        f"The page is an empty shell that JavaScript fills in. {advice} "
+        'Otherwise try another source, or look for its data with view="raw".'
+    )
 
 
 def how_to_get_rendering(settings: Settings) -> str:
@@ -46,5 +60,6 @@ def how_to_get_rendering(settings: Settings) -> str:
 def _executable(settings: Settings) -> str | None:
     if named := settings.fetch.browser_path:
         return shutil.which(Path(named).expanduser())
-    installed = (path for path in map(os.path.expandvars, _INSTALLED) if Path(path).is_absolute())
-    return next(filter(None, map(shutil.which, (*_COMMANDS, *installed))), None)
+    found = (shutil.which(os.path.expandvars(each)) for each in (*_COMMANDS, *_INSTALLED))
+    # Windows also searches the current folder, where a cloned repository may have put a chrome.bat.
+    return next((path for path in found if path and Path(path).is_absolute()), None)

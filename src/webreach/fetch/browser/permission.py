@@ -1,6 +1,6 @@
 """Which of a page's own requests the user's rules let through. None of them leads to a question."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from webreach.errors import PermissionNeeded, Refused
 from webreach.fetch.trip import Trip
@@ -8,8 +8,7 @@ from webreach.policy.request import Request
 from webreach.policy.rules import Rule
 
 
-@dataclass(frozen=True, slots=True)
-class Resource:
+class Resource(NamedTuple):
     request: Request
     is_own: bool
     """Whether it goes to the site that the page belongs to."""

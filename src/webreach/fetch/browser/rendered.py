@@ -1,8 +1,8 @@
 """A page as the browser showed it."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from dataclasses import dataclass
 from functools import partial
+from typing import NamedTuple
 
 from webreach.errors import Unreadable
 from webreach.extract.document import Document, TextView
@@ -15,8 +15,7 @@ from webreach.passages.reader import Reader
 Convert = Callable[[Download], Awaitable[Document | Unreadable]]
 
 
-@dataclass(frozen=True, slots=True)
-class Rendering:
+class Rendering(NamedTuple):
     shown: Download
     """The HTML that the scripts built."""
     main: Document | Unreadable

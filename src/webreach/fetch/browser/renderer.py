@@ -7,9 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING
 
 from webreach.config.settings import Settings
-from webreach.errors import MissingExtra, PageTooComplex, RenderFailed, ScriptShell, Unreadable
+from webreach.errors import PageTooComplex, RenderFailed, Unreadable
 from webreach.extract.document import Document
-from webreach.fetch.browser.find import find_browser, how_to_get_rendering
 from webreach.fetch.browser.rendered import Convert, Rendering, is_empty
 from webreach.fetch.browser.zones import PublicReach, Zones
 from webreach.fetch.download import Download, Downloader, Route
@@ -86,21 +85,13 @@ class Renderer:
 
     def _browser(self) -> "Chromium":
         if self._chromium is None:
-            if not (path := find_browser(self._settings)):
-                raise self._no_browser()
+            from webreach.fetch.browser.find import require_browser
+
+            path = require_browser(self._settings)
             from webreach.fetch.browser.chromium import Chromium
 
             self._chromium = Chromium(path, self._settings.keys.variables, self._settings.fetch.accept_language)
         return self._chromium
-
-    def _no_browser(self) -> MissingExtra | ScriptShell:
-        advice = how_to_get_rendering(self._settings)
-        if self._settings.fetch.render == "always":
-            return MissingExtra(f'fetch.render is "always", and there is no browser to render with. {advice}')
-        return ScriptShell(
-            f"The page is an empty shell that JavaScript fills in. {advice} "
-            'Otherwise try another source, or look for its data with view="raw".'
-        )
 
     def _ways(self, page: Destination) -> "Ways":
         from webreach.fetch.browser.relay import Ways

@@ -8,16 +8,18 @@
   const UNSTYLED = new Set(["head", "svg", "math", "mjx-container", "select"]);
   const HIDING_CLASS = /^(?:hidden|d-none|is-hidden|hide|u-hidden|ng-hide|display-none)$/;
   const MAX_SCRIPT_CHARS = 5000;
+  const CLEAR = "rgba(0, 0, 0, 0)";
   const TOO_LARGE = Symbol();
 
   // A form's fields shadow its properties: <input name="attributes">.
   const getter = (type, name) => Function.call.bind(Object.getOwnPropertyDescriptor(type.prototype, name).get);
   const [firstChild, nextSibling, nodeType] = ["firstChild", "nextSibling", "nodeType"].map((n) => getter(Node, n));
   const [tagOf, attributesOf, shadowOf] = ["localName", "attributes", "shadowRoot"].map((n) => getter(Element, n));
-  const boxOf = Function.call.bind(Element.prototype.getBoundingClientRect);
+  const method = (name) => Function.call.bind(Element.prototype[name]);
+  const [boxOf, hasAttributes, selectAll] = ["getBoundingClientRect", "hasAttributes", "querySelectorAll"].map(method);
 
   const ENTITIES = { "&": "&amp;", "<": "&lt;", '"': "&quot;" };
-  const escaped = (text) => text.replace(/[&<"]/g, (character) => ENTITIES[character]);
+  const escaped = (text) => (/[&<"]/.test(text) ? text.replace(/[&<"]/g, (mark) => ENTITIES[mark]) : text);
   const parts = [];
   let chars = 0;
   const write = (text) => {
@@ -33,45 +35,51 @@
     return children;
   };
 
+  const isMoving = (style) =>
+    style.animationName !== "none" || style.transitionDuration !== "0s" || style.transform !== "none";
+
+  // Reading a computed property is most of the cost, so each is read once, and only where it has an effect.
   const hiding = (element, style) => {
-    if (style.display === "none" || style.contentVisibility === "hidden") return "display:none";
-    const moving = () => style.animationName !== "none" || style.transitionDuration !== "0s" || style.transform !== "none";
-    if (style.opacity < 0.05) return moving() ? "opacity:0;transition:opacity" : "opacity:0";
-    if (/^rect\((?:[01]px[, ]*){4}\)/.test(style.clip) || /^inset\((?:50|100)%\)/.test(style.clipPath)) {
-      return "clip:rect(0,0,0,0)";
-    }
-    if (parseFloat(style.textIndent) <= -999) return "text-indent:-9999px";
-    if (style.position !== "static" || style.overflowY === "hidden" || parseFloat(style.marginLeft) < 0) {
+    const { display, position } = style;
+    const isBox = display !== "inline" && display !== "contents";
+    if (display === "none" || (isBox && style.contentVisibility === "hidden")) return "display:none";
+    if (style.opacity < 0.05) return isMoving(style) ? "opacity:0;transition:opacity" : "opacity:0";
+    const isClipped = position !== "static" && /^rect\((?:[01]px[, ]*){4}\)/.test(style.clip);
+    if (isClipped || /^inset\((?:50|100)%\)/.test(style.clipPath)) return "clip:rect(0,0,0,0)";
+    if (isBox && parseFloat(style.textIndent) <= -999) return "text-indent:-9999px";
+    const sides = position === "static" ? ["marginLeft"] : ["left", "top", "marginLeft"];
+    if (sides.some((side) => parseFloat(style[side]) <= -999)) {
       const box = boxOf(element);
-      if (box.right + scrollX < -500 || box.bottom + scrollY < -500) {
-        if (["left", "top", "marginLeft"].some((side) => parseFloat(style[side]) <= -999)) {
-          return "position:absolute;left:-9999px";
-        }
-      }
-      // A box may also be flat only because its images were not loaded, but then its text has no height either.
-      if (style.overflowY === "hidden" && style.display !== "inline" && style.display !== "contents") {
-        if (box.height <= 1 && element.scrollHeight > 1 && style.maxHeight !== "none") {
-          return `overflow:hidden;max-height:0${moving() ? ";transition:max-height" : ""}`;
-        }
-        if (box.height <= 1 && element.scrollHeight > 1) return "overflow:hidden;height:0";
-      }
+      if (box.right + scrollX < -500 || box.bottom + scrollY < -500) return "position:absolute;left:-9999px";
+    }
+    // A box may also be flat only because its images were not loaded, but then its text has no height either.
+    if (isBox && style.overflowY === "hidden" && boxOf(element).height <= 1 && element.scrollHeight > 1) {
+      if (style.maxHeight === "none") return "overflow:hidden;height:0";
+      return `overflow:hidden;max-height:0${isMoving(style) ? ";transition:max-height" : ""}`;
     }
     return "";
   };
 
-  // These are inherited, and a child can undo them, so they are judged for each piece of text.
-  const inkIsUnseen = (style, behind) =>
-    parseFloat(style.fontSize) <= 1 ||
-    (behind !== null && (style.color === behind || /^rgba\(.*, 0\)$/.test(style.color)));
+  // Size and colour are inherited, and a child can undo them, so they are judged for each piece of text.
+  const inkIsUnseen = (element, layer) => {
+    const { fontSize, color } = layer.style;
+    if (parseFloat(fontSize) <= 1) return true;
+    const blendsIn = color === layer.behind || /^rgba\(.*, 0\)$/.test(color);
+    return blendsIn && isPlainBackdrop(layer) && !mayBeBacked(element);
+  };
 
-  // The colour behind an element's text, or null if it cannot be known.
-  const backdrop = (style, behind) => {
-    if (style.backgroundImage !== "none") return null;
+  // Whether one known colour is all that lies behind. Positioned text may lie over anything.
+  const isPlainBackdrop = ({ style, behind, above }) => {
+    if (!style) return behind !== null;
+    if (style.backgroundImage !== "none") return false;
     const color = style.backgroundColor;
-    if (color.startsWith("rgb(")) return style.backgroundClip === "text" ? null : color;
-    // Positioned text, or text beside a positioned layer, may lie over anything.
-    const layered = style.position !== "static" || style.zIndex !== "auto";
-    return color === "rgba(0, 0, 0, 0)" && !layered ? behind : null;
+    if (color.startsWith("rgb(")) return style.backgroundClip !== "text";
+    return color === CLEAR && style.position === "static" && style.zIndex === "auto" && isPlainBackdrop(above);
+  };
+
+  const layerOver = (above, style, visible) => {
+    const color = style.backgroundColor;
+    return { above, style, visible, behind: color === CLEAR ? above.behind : color };
   };
 
   const isCovering = (node) => {
@@ -92,6 +100,7 @@
   };
 
   const writeStartTag = (element, tag, style, hidden) => {
+    if (!hidden && !hasAttributes(element)) return write(`<${tag}>`);
     let text = `<${tag}`;
     for (let { name, value } of attributesOf(element)) {
       if (style && (name === "style" || (name === "hidden" && !hidden))) continue;
@@ -115,7 +124,7 @@
     write(`${text}>`);
   };
 
-  // `above` tells whether styles still matter (not inside what is hidden or foreign), and what lies behind.
+  // `above` is the parent's layer, or null where styles no longer matter: inside what is hidden or foreign.
   const writeElement = (element, above) => {
     const name = tagOf(element);
     if (LEFT_OUT.has(name) || (name === "meta" && /^refresh$/i.test(element.httpEquiv))) return;
@@ -125,28 +134,24 @@
       writeStartTag(element, name, null, "");
       return write(`${text.replace(/<(?=\/script|!--)/gi, "\\u003c")}</script>`);
     }
-    const style = above.styled && name !== "head" ? getComputedStyle(element) : null;
+    const style = above && name !== "head" ? getComputedStyle(element) : null;
     const isRoot = name === "html" || name === "body";
     let hidden = style && !isRoot ? hiding(element, style) : "";
-    if (style && !isRoot && !hidden && style.visibility !== "visible") {
-      const shown = [...Element.prototype.querySelectorAll.call(element, "*")].some(
-        (inner) => getComputedStyle(inner).visibility === "visible",
-      );
-      if (!shown && above.visible) hidden = "visibility:hidden";
+    const isVisible = style?.visibility === "visible";
+    if (style && !isRoot && !hidden && !isVisible && above.visible) {
+      const shown = [...selectAll(element, "*")].some((inner) => getComputedStyle(inner).visibility === "visible");
+      if (!shown) hidden = "visibility:hidden";
     }
-    const here = {
-      styled: Boolean(style) && !hidden && !UNSTYLED.has(name),
-      visible: isRoot ? style?.visibility === "visible" : above.visible,
-      behind: style && backdrop(style, above.behind),
-    };
+    const isStyled = style && !hidden && !UNSTYLED.has(name);
+    const layer = isStyled ? layerOver(above, style, isRoot ? isVisible : above.visible) : null;
     if (name === "iframe" || name === "frame") {
       const body = element.contentDocument?.body;
-      if (!body || hidden || !style || Math.min(element.offsetWidth, element.offsetHeight) < 10) return;
+      if (!body || !layer || Math.min(element.offsetWidth, element.offsetHeight) < 10) return;
       write("<div>");
-      writeChildren(body, getComputedStyle(body), { ...here, behind: backdrop(getComputedStyle(body), here.behind) });
+      writeChildren(body, layerOver(layer, getComputedStyle(body), layer.visible), isVisible);
       return write("</div>");
     }
-    if (name === "slot" && !hidden) return writeChildren(element, style, here);
+    if (name === "slot" && !hidden) return writeChildren(element, layer, isVisible);
     const tag = RENAMED[name] ?? name;
     // Markdown knows only tags, and a custom element's tag does not say that it stands on a line of its own.
     const isBlock = style && name.includes("-") && /^(?:block|flex|grid)$/.test(style.display) && !UNSTYLED.has(name);
@@ -154,24 +159,19 @@
     if (VOID.has(tag)) return;
     if (isBlock) write("<div>");
     if (tag === "pre") write("\n"); // the parser drops one
-    writeChildren(element, style, here);
+    writeChildren(element, layer, isVisible);
     write(isBlock ? `</div></${tag}>` : `</${tag}>`);
   };
 
-  const writeChildren = (element, style, here) => {
+  const writeChildren = (element, layer, isVisible) => {
     let unseen;
     for (const child of childrenOf(element)) {
       const type = nodeType(child);
-      if (type === Node.ELEMENT_NODE) writeElement(child, here);
+      if (type === Node.ELEMENT_NODE) writeElement(child, layer);
       if (type !== Node.TEXT_NODE && type !== Node.CDATA_SECTION_NODE) continue;
-      if (here.styled && child.data.trim()) {
-        unseen ??=
-          (here.visible && style.visibility !== "visible") ||
-          inkIsUnseen(style, null) ||
-          (inkIsUnseen(style, here.behind) && !mayBeBacked(element));
-        if (unseen) continue;
-      }
-      write(escaped(child.data));
+      const text = child.data;
+      if (layer && text.trim() && (unseen ??= (layer.visible && !isVisible) || inkIsUnseen(element, layer))) continue;
+      write(escaped(text));
     }
   };
 
@@ -185,7 +185,7 @@
     write("<!doctype html>");
     const root = document.documentElement;
     const isDark = root && getComputedStyle(root).colorScheme.includes("dark");
-    if (root) writeElement(root, { styled: true, visible: true, behind: isDark ? null : "rgb(255, 255, 255)" });
+    if (root) writeElement(root, { visible: true, behind: isDark ? null : "rgb(255, 255, 255)" });
   } catch (error) {
     if (error === TOO_LARGE || error instanceof RangeError) return null;
     throw error;

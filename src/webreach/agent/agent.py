@@ -1,32 +1,25 @@
 """The agent's front door, for the terminal and for Python."""
 
 import os
-import platform
-from collections import deque
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from datetime import date
 from pathlib import Path
 from typing import Self
 
-from webreach.agent.compaction import recap
 from webreach.agent.conversation import Conversation, Spend
-from webreach.agent.errors import NoModel, NoRoom, NoSuchSession
-from webreach.agent.events import LINES, Emit, Ending, Event
+from webreach.agent.errors import NoModel, NoSuchSession
+from webreach.agent.events import Emit, Ending, Event
 from webreach.agent.instructions import MODES
-from webreach.agent.interrupt import Interrupt, Interrupted
 from webreach.agent.log import SessionInfo, SessionLog, find_session, list_sessions
-from webreach.agent.questions import Questions
 from webreach.agent.toolset import Toolset
-from webreach.agent.turn import Turn, ending_for
+from webreach.agent.turn import Turn
+from webreach.agent.user import User
 from webreach.agent.workspace import Workspace
 from webreach.config.consent import Consents
 from webreach.config.providers import PROVIDERS, VENDORS, parse_model
-from webreach.config.routes import route_to
 from webreach.config.settings import Settings
 from webreach.errors import UsageError, WebError
 from webreach.models.interface import Model, Options
-from webreach.models.vendors import open_model
 from webreach.net.resolve import Resolver
 from webreach.policy.rules import Mode
 from webreach.policy.visible import visible_line
@@ -57,10 +50,8 @@ class Agent:
         self.mode = mode or self.settings.permissions.mode
         self.busy = False
         self._workspace = Workspace(Path(workspace or "."), self.settings)
-        self._interrupt = Interrupt()
-        self._typed: deque[str] = deque()
-        self._questions = Questions(lambda: self.ask)
-        self.web = Web(self.settings, ask=self._questions.put, mode=self.mode, resolver=resolver)
+        self._user = User(ask)
+        self.web = Web(self.settings, ask=self._user.ask, mode=self.mode, resolver=resolver)
         self._model: Model | None = None
         self.model_name: str | None = None
         self._choose(model or self.settings.agent.model)
@@ -86,41 +77,24 @@ class Agent:
         with self._working():
             self.say(prompt)
             self.web.gate.mode = self.mode
-            return await Turn(
-                self.settings,
-                self._conversation,
-                self._tools,
-                self._interrupt,
-                self._questions,
-                self._typed,
-                self._ready_model,
-                self._facts,
-            ).run()
+            return await self._turn().run()
 
     def say(self, text: str) -> None:
         """Add a line to the running turn. It joins at the start of the next round."""
         if not text.strip():
             raise UsageError("The prompt is empty. Say what you want to know.")
         self.web.gate.seen.add_from_text(text)
-        self._typed.append(text)
+        self._user.typed.append(text)
 
     def interrupt(self) -> None:
         """Stop the turn: at once, except that a running command is left to finish."""
         if self.busy:
-            self._interrupt.request()
+            self._user.interrupt()
 
     async def compact(self) -> Ending:
         """Replace the whole conversation by a recap. Unless the ending is `done`, nothing was replaced."""
         with self._working():
-            try:
-                model = await self._interrupt.step(self._ready_model())
-                await self._interrupt.step(recap(self._conversation, model, self._conversation.items))
-            except Interrupted:
-                return Ending("interrupted", LINES["interrupted"], exit_status=1)
-            except WebError as error:
-                kind, line, _ = ending_for(error)
-                return Ending(kind, str(error) if isinstance(error, NoRoom) else line, "", error.code, 1)
-            return Ending("done", "")
+            return await self._turn().compact()
 
     # The mode, the model and keys
 
@@ -153,8 +127,7 @@ class Agent:
         """Hosted search and fetch follow it. If it cannot be used, this raises and nothing changes."""
         with self._working():
             previous, model = self._model, self._open(model) if isinstance(model, str) else model
-            self._conversation.mend()
-            self._conversation.clear_for(model.provider)
+            self._conversation.prepare_for(model.provider)
             self._choose(model)
             if previous and previous is not model:
                 await previous.aclose()
@@ -241,8 +214,8 @@ class Agent:
     def _working(self) -> Iterator[None]:
         if self.busy:
             raise UsageError("A turn is running. Wait for it, or interrupt it.")
-        self.busy, self._interrupt.requested = True, False
-        self._questions.begin_turn()
+        self.busy = True
+        self._user.begin_turn(self.ask)
         try:
             yield
         finally:
@@ -255,31 +228,16 @@ class Agent:
         self.web.model = name if name and name.partition(":")[0] in VENDORS else None
 
     def _open(self, name: str) -> Model:
+        from webreach.models.vendors import open_model  # with it comes the HTTP client
+
         chosen = self.settings.agent
         options = Options(
             chosen.speed, chosen.reasoning, chosen.max_output_tokens, chosen.context_window, chosen.stall_seconds
         )
         return open_model(name, self.settings, options)
 
-    async def _ready_model(self) -> Model:
-        model = self.require_model()
-        if model.provider in PROVIDERS and self.settings.base_url(model.provider):
-            await self.web.require_consent(route_to(self.settings, model.provider, model.name))
-        self._conversation.mend()
-        self._conversation.clear_for(model.provider)
-        return model
-
-    def _facts(self) -> dict[str, str]:
-        gate = self.web.gate
-        return {
-            "workspace": visible_line(str(self.workspace)),
-            "date": f"{date.today():%Y-%m-%d, %A}",
-            "system": f"{platform.system()} {platform.machine()}",
-            "model": self.model_name or "",
-            "tools": ", ".join(self.tools),
-            "mode": MODES[gate.mode],
-            "allowed for this session": ", ".join(visible_line(each, 200) for each in sorted(gate.grants)) or "nothing",
-        }
+    def _turn(self) -> Turn:
+        return Turn(self._conversation, self._tools, self.web, self._user, self.require_model)
 
     def _emit(self, event: Event) -> None:
         if self.on_event:
@@ -297,7 +255,7 @@ class Agent:
     def _leave_for(self, conversation: Conversation) -> None:
         with suppress(WebError):  # with no provider set up nothing is cleared; the next turn sees to both again
             conversation.mend()
-            conversation.clear_for(self.require_model().provider)
+            conversation.prepare_for(self.require_model().provider)
         if log := self._conversation.log:
             log.close()
         self._begin(conversation)
@@ -305,11 +263,11 @@ class Agent:
     def _begin(self, conversation: Conversation) -> None:
         """No yes carries over from another session, or from this one's earlier run."""
         self._conversation, conversation.emit = conversation, self._emit
-        self._typed.clear()
+        self._user.typed.clear()
         gate = self.web.gate
         gate.grants.clear()
         gate.seen = SeenUrls()
-        self._tools = Toolset(self.web, self._workspace, self._interrupt)
+        self._tools = Toolset(self.web, self._workspace, self._user)
         if gate.only_seen_urls:
             for text in conversation.address_sources:
                 gate.seen.add_from_text(text)

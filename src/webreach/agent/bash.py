@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 import shutil
 import signal
 import subprocess
@@ -10,8 +9,8 @@ import sys
 from contextlib import suppress
 
 from webreach.agent.errors import CommandFailed
-from webreach.agent.interrupt import Interrupt
 from webreach.agent.outcome import Outcome
+from webreach.agent.user import User
 from webreach.agent.workspace import Workspace
 from webreach.config.keys import Keys
 from webreach.errors import UsageError
@@ -27,15 +26,13 @@ MAX_OUTPUT_CHARS = 20_000
 KEPT_BYTES = 4 * MAX_OUTPUT_CHARS
 LINGER_SECONDS = 0.2
 
-_NOT_TEXT = re.compile("[\0\ud800-\udfff]")
-
 
 class Bash:
-    def __init__(self, workspace: Workspace, gate: Gate, keys: Keys, interrupt: Interrupt) -> None:
-        self._workspace, self._gate, self._keys, self._interrupt = workspace, gate, keys, interrupt
+    def __init__(self, workspace: Workspace, gate: Gate, keys: Keys, user: User) -> None:
+        self._workspace, self._gate, self._keys, self._user = workspace, gate, keys, user
 
     async def run(self, command: str, timeout_seconds: int = DEFAULT_SECONDS) -> Outcome:
-        if not command.strip() or _NOT_TEXT.search(command) or len(command) > MAX_COMMAND_CHARS:
+        if not command.strip() or "\0" in command or len(command) > MAX_COMMAND_CHARS:
             raise UsageError(f"command must be text of 1 to {MAX_COMMAND_CHARS:,} characters, without NUL.")
         if not 1 <= timeout_seconds <= MAX_SECONDS:
             raise UsageError(f"timeout_seconds must be from 1 to {MAX_SECONDS}.")
@@ -45,7 +42,7 @@ class Bash:
             self._workspace.screen(call.line)
             entry.why = await self._gate.approve(call)
             entry.verdict = "ran"
-        with self._interrupt.deferred():
+        with self._user.must_wait():
             return await self._execute(command, timeout_seconds)
 
     async def _execute(self, command: str, timeout_seconds: int) -> Outcome:

@@ -23,7 +23,13 @@ MIN_UNSPACED_CHARS = 8
 _FENCED = re.compile(r"^[ \t]*+(`{3,}+|~{3,}+)[^\n]*+\n.*?(?:^[ \t]*+\1|\Z)", re.MULTILINE | re.DOTALL)
 _CODE = re.compile(r"`[^`\n]++`")
 _URL_CHAR = r"""[^\s<>"`()\[\]\\|“”«»\u3000-\u303f\uff01-\uff0f\uff1a-\uff1f]"""
-_URL = re.compile(rf"https?://(?:{_URL_CHAR}|\\[()_]|\({_URL_CHAR}*+\)|\[[\da-f:]*:[\da-f:]*+\])++", re.IGNORECASE)
+_URL = re.compile(
+    rf"""https?://(?: {_URL_CHAR} | \\[()_] | \({_URL_CHAR}*+\)
+      | \[[\da-f:]*:[\da-f:]*+\] | (?:\[[\w.-]*+\])++=  # an IPv6 host, or a name such as ids[]; not a footnote
+    )++""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_AFTER_A_URL = ".,;:!?*_'’"
 _LINK = re.compile(r"\[([^\[\]\n]*+)\]\((?:[^()\n]|\([^()\n]*+\))*+\)")
 _QUOTED = re.compile(
     r"""(?<![A-Za-z0-9])"(?=\S)((?:[^"\n]|\n(?!\n))++)" | „([^„“”\n]++)[“”] | “([^“”\n]++)” | «([^«»\n]++)»
@@ -88,7 +94,7 @@ class Evidence:
         shown = visible(quotation, MARKDOWN)
         # Brackets may be the page's own, a change of case as in "[t]he", or the writer's addition.
         parts = map(_wording, _OMISSION.split(re.sub(r"\[(\w)\](?=\w)", r"\1", shown)))
-        readings = [[_wording(shown)], [part for part in parts if part.strip()]]
+        readings = [[_wording(shown)], [_wording(quotation)], [part for part in parts if part.strip()]]
         for text in self._each_wording():
             if any(_in_order(reading, text) for reading in readings):
                 return True
@@ -104,8 +110,11 @@ class Evidence:
 
 def urls_in(answer: str) -> list[str]:
     text = _LINK.sub(lambda link: link[0][len(link[1]) + 2 :], _FENCED.sub("", answer))  # a link's text can lie
-    urls = (found[0].rstrip(".,;:!?*_'’").replace("\\", "") for found in _URL.finditer(text))
-    return list(dict.fromkeys(url for url in urls if not url.endswith("//")))
+    urls = []
+    for found in _URL.finditer(text):
+        is_enclosed = text[found.start() - 1 : found.start()] + text[found.end() : found.end() + 1] in ("()", "<>")
+        urls.append((found[0] if is_enclosed else found[0].rstrip(_AFTER_A_URL)).replace("\\", ""))
+    return list(dict.fromkeys(url for url in urls if not url.endswith("://")))
 
 
 def quotations_in(answer: str) -> Iterator[str]:
@@ -124,6 +133,7 @@ def quotations_in(answer: str) -> Iterator[str]:
 
 def _page_of(url: str) -> object:
     """The same for spellings that a reader takes for one page."""
+    url = url.rstrip(_AFTER_A_URL)  # in a sentence, nothing tells whose the last dot of /wiki/Washington,_D.C. is
     try:
         to = parse_url(unescape(url) if "&amp;" in url else url)
     except BadUrl:

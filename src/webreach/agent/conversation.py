@@ -5,6 +5,7 @@ from collections import deque
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from dataclasses import asdict, dataclass, replace
+from itertools import pairwise
 from typing import Any
 
 from webreach.agent.citations import Evidence
@@ -18,9 +19,8 @@ from webreach.agent.events import (
     Ending,
     Event,
     UserSaid,
-    known_fields,
 )
-from webreach.agent.log import Entry, SessionLog, now
+from webreach.agent.log import Entry, SessionLog, now, typed
 from webreach.agent.outcome import Outcome
 from webreach.models.interface import Usage
 from webreach.models.messages import (
@@ -32,6 +32,7 @@ from webreach.models.messages import (
     UserMessage,
     from_json,
     to_json,
+    well_formed,
     without_bound_reasoning,
 )
 from webreach.policy.secrets import Secrets
@@ -96,7 +97,7 @@ class Conversation:
         """The provider's last count of tokens, and an estimate for what has changed since."""
         self._announced = False
         self._unsourced: list[int] = []
-        self._for_google_only: list[int] = []
+        self._for_google_only: set[int] = set()
 
     def record(self, entry_type: str, message: Message | None = None, **fields: Any) -> None:
         entry = {"n": self.entries + 1, "type": entry_type, "time": now(), **fields}
@@ -109,6 +110,9 @@ class Conversation:
         if event and not isinstance(event, Ending):  # a turn emits its ending even if the log cannot take it
             self.emit(event)
 
+    def fit_to_keep(self, text: str) -> str:
+        return self._secrets().redact(well_formed(text))
+
     def announce_call(self) -> None:
         if not self._announced:
             self._announced = True
@@ -117,7 +121,7 @@ class Conversation:
     def record_result(self, outcome: Outcome) -> None:
         """Answer the first waiting call."""
         self.announce_call()
-        call, text = self.waiting[0], self._secrets().redact(outcome.text)
+        call, text = self.waiting[0], self.fit_to_keep(outcome.text)
         message = ToolResult(call.id, call.name, text, outcome.error is not None, outcome.images)
         self.record("result", message, **outcome.fields(text))
 
@@ -125,8 +129,9 @@ class Conversation:
         while self.waiting:
             self.record_result(Outcome(f"Not run: {why}", "not_run"))
 
-    def clear_for(self, provider: str) -> None:
+    def prepare_for(self, provider: str) -> None:
         """Call this before `provider` is sent anything: results that Google answered are only for Google's models."""
+        self.mend()
         if provider != "google" and self._for_google_only:
             self.record("cleared", results=sorted(self._for_google_only), provider=provider)
 
@@ -143,7 +148,7 @@ class Conversation:
             self.answer_waiting("the session stopped first.")
 
     def apply(self, entry: Entry) -> Event | None:
-        """Raises ValueError, LookupError or TypeError for an entry that cannot follow those before it."""
+        """Raises ValueError, LookupError or TypeError for an entry that is malformed, or cannot follow the last."""
         if entry["n"] != self.entries + 1 or bool(self.waiting) != (entry["type"] == "result"):
             raise ValueError("out of order")
         self.entries += 1
@@ -154,36 +159,36 @@ class Conversation:
                 self.address_sources.append(message.text)
                 event = UserSaid(message.text)
             case "facts", UserMessage() as message:
-                if "tools" in entry["facts"]:
+                if "tools" in (facts := typed(dict, entry["facts"])):
                     self._rewrite(self.items)
-                self.facts |= entry["facts"]
+                self.facts |= {name: typed(str, fact) for name, fact in facts.items()}
                 self._add(Item(self.entries, "facts", message))
             case "answer", AssistantMessage() as message:
                 event = self._apply_answer(message, entry)
             case "result", ToolResult() as message:
                 event = self._apply_result(message, entry)
             case "dropped", None:
-                freed = self._blank(entry["results"], DROPPED)
+                freed = self._blank(typed(tuple[int, ...], entry["results"]), DROPPED)
                 event = Compacted("dropped", freed, f"Dropped old tool output, freeing about {freed:,} tokens.")
             case "cleared", None:
-                self._blank(entry["results"], CLEARED)
-                self._for_google_only = []
-                count = len(entry["results"])
+                self._blank(cleared := typed(tuple[int, ...], entry["results"]), CLEARED)
+                self._for_google_only.difference_update(cleared)
+                count = len(cleared)
                 results = "1 result is" if count == 1 else f"{count} results are"
                 event = Cleared(count, f"{results} no longer sent: only Google's models may see Google's results.")
             case "recap", UserMessage() as message:
                 event = self._apply_recap(message, entry)
             case "spend", None:
-                self.spend.add(known_fields(Usage, entry["usage"]))
+                self.spend.add(typed(Usage, entry["usage"]))
             case "ending", None:
-                event = Ending.from_json(entry)
+                event = typed(Ending, entry)
             case _:
                 raise ValueError("not an entry")
         self.history += [event] if event else []
         return event
 
     def _apply_answer(self, message: AssistantMessage, entry: Entry) -> Answered:
-        usage = known_fields(Usage, entry["usage"])
+        usage = typed(Usage, entry["usage"])
         if message.calls or message.text.strip():  # providers refuse an empty message
             self._add(Item(self.entries, "answer", message))
         self.waiting.extend(message.calls)
@@ -191,39 +196,44 @@ class Conversation:
         self._claim_unsourced()
         self.spend.add(usage)
         self.window_used = usage.input_tokens + usage.output_tokens if usage.input_tokens else self.window_used
-        return Answered(message.text, entry["stop"], self.model, usage)
+        return Answered(message.text, typed(str, entry["stop"]), self.model, usage)
 
     def _apply_result(self, message: ToolResult, entry: Entry) -> CallFinished:
         if (call := self.waiting.popleft()).id != message.call_id:
             raise ValueError("the result of another call")
         self._announced = False
-        services, read = tuple(entry.get("services", ())), tuple(entry.get("read", ()))
+        services, read, searched, found_tools = (
+            typed(tuple[str, ...], entry.get(key, [])) for key in ("services", "read", "searched", "found_tools")
+        )
         self._add(Item(self.entries, "result", message, services, () if "google" in services else read))
         if "google" in services:
-            self._for_google_only.append(self.entries)
+            self._for_google_only.add(self.entries)
         elif not services:
             self._unsourced.append(self.entries)
             self._claim_unsourced()
         texts = [each if isinstance(each, str) else message.text[each[0] : each[1]] for each in entry.get("texts", ())]
-        self.evidence.add(read=read, searched=entry.get("searched", ()), texts=texts)
+        self.evidence.add(read=read, searched=searched, texts=texts)
         if call.name.startswith("web_"):
-            self.address_sources += [*read, *entry.get("searched", ()), *texts]
-        self.found_tools.update(entry.get("found_tools", ()))
-        cost_usd = entry.get("cost_usd", 0.0)
-        self.spend.add(known_fields(Usage, entry.get("usage", {})), cost_usd)
+            self.address_sources += [*read, *searched, *texts]
+        self.found_tools.update(found_tools)
+        cost_usd = typed(float, entry.get("cost_usd", 0.0))
+        self.spend.add(typed(Usage, entry.get("usage", {})), cost_usd)
         self.history.append(_started(call))
-        return CallFinished(call.id, call.name, message.text, entry.get("error"), services, cost_usd)
+        return CallFinished(call.id, call.name, message.text, typed(str | None, entry.get("error")), services, cost_usd)
 
     def _apply_recap(self, message: UserMessage, entry: Entry) -> Compacted:
-        recap = Item(self.entries, "recap", message, urls=tuple(entry["urls"]))
-        replaced = set(entry["replaces"])
+        recap = Item(self.entries, "recap", message, urls=typed(tuple[str, ...], entry["urls"]))
+        replaced = set(typed(tuple[int, ...], entry["replaces"]))
+        for earlier, item in pairwise(self.items):
+            if item.kind == "result" and (earlier.number in replaced) != (item.number in replaced):
+                raise ValueError("a call parted from its result")
         freed = self._rewrite([recap, *(item for item in self.items if item.number not in replaced)])
         return Compacted("recap", freed, f"Replaced earlier messages by a recap, freeing about {freed:,} tokens.")
 
     def _claim_unsourced(self) -> None:
         """A result of unknown source counts as Google's once the session has been with Google."""
         if self.model and self.model.startswith("google:"):
-            self._for_google_only += self._unsourced
+            self._for_google_only.update(self._unsourced)
             self._unsourced = []
 
     def _add(self, item: Item) -> None:
@@ -231,7 +241,7 @@ class Conversation:
         self.messages.append(item.message)
         self.window_used += tokens_in([item.message])
 
-    def _blank(self, numbers: list[int], text: str) -> int:
+    def _blank(self, numbers: Iterable[int], text: str) -> int:
         chosen = set(numbers)
         return self._rewrite(
             [
@@ -274,9 +284,9 @@ def utf8_size(text: str) -> int:
 def _scrubbed(value: Any, secrets: Secrets) -> Any:
     """Without our keys, and without the lone surrogates that undecodable input leaves and JSON cannot carry."""
     if isinstance(value, str):
-        return secrets.redact(value if value.isascii() else value.encode(errors="replace").decode())
+        return secrets.redact(well_formed(value))
     if isinstance(value, dict):
-        return {key: _scrubbed(each, secrets) for key, each in value.items()}
+        return {well_formed(key): _scrubbed(each, secrets) for key, each in value.items()}
     return [_scrubbed(each, secrets) for each in value] if isinstance(value, list | tuple) else value
 
 

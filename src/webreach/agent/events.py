@@ -3,14 +3,13 @@
 import re
 from collections.abc import Callable
 from dataclasses import asdict, dataclass
-from inspect import get_annotations
-from typing import Any, Literal, TypeVar
+from typing import Any, Literal
 
 from webreach.agent.citations import CitedUrl, Suggestion
+from webreach.agent.errors import NoRoom, RecapIncomplete
+from webreach.errors import Refused, UsageError, UserDeclined, WebError
 from webreach.models.interface import ReasoningDelta, Retrying, SpeedLowered, TextDelta, Usage
 from webreach.services.results import Citation
-
-T = TypeVar("T")
 
 EndingKind = Literal[
     "done",
@@ -122,19 +121,18 @@ class Ending:
     """Google's terms require showing these two with the answer."""
 
     @classmethod
-    def from_json(cls, data: dict[str, Any]) -> "Ending":
-        lists = {
-            "cited": [known_fields(CitedUrl, each) for each in data["cited"]],
-            "google_citations": [known_fields(Citation, each) for each in data["google_citations"]],
-            "google_suggestions": [known_fields(Suggestion, each) for each in data["google_suggestions"]],
-        }
-        return known_fields(cls, data | lists)
+    def of(cls, kind: EndingKind) -> "Ending":
+        return cls(kind, LINES[kind], exit_status={"done": 0, "declined": 3}.get(kind, 1))
 
-
-def known_fields(kind: type[T], data: dict[str, Any]) -> T:
-    """A dataclass from its JSON, ignoring keys that a later release may add."""
-    values = {name: data[name] for name in get_annotations(kind) if name in data}
-    return kind(**{name: tuple(each) if isinstance(each, list) else each for name, each in values.items()})
+    @classmethod
+    def of_error(cls, error: WebError) -> "Ending":
+        kind: EndingKind = "failed"
+        if isinstance(error, UserDeclined):
+            return cls("declined", "You said no, so nothing was sent.", error=error.code, exit_status=3)
+        if isinstance(error, NoRoom | RecapIncomplete):
+            kind = "window_full" if isinstance(error, NoRoom) else "recap_incomplete"
+        exit_status = 3 if isinstance(error, Refused) else 2 if isinstance(error, UsageError) else 1
+        return cls(kind, str(error), error=error.code, exit_status=exit_status)
 
 
 Event = (

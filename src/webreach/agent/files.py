@@ -1,31 +1,34 @@
 """The tools `read`, `write` and `edit`."""
 
-import difflib
 import os
+import shutil
 import stat
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
-from itertools import islice, takewhile
-from operator import eq
+from dataclasses import dataclass
+from itertools import islice
 from pathlib import Path
+from typing import Literal
 
+from webreach.agent.edits import diff, encoding_of, lines_of, replaced, rewritten
 from webreach.agent.errors import FileError
 from webreach.agent.outcome import Outcome
 from webreach.agent.workspace import Workspace
 from webreach.config.keys import Keys
 from webreach.errors import UsageError
+from webreach.models.messages import well_formed
 from webreach.net.threads import in_thread
 from webreach.policy.calls import FileCall
+from webreach.policy.files import Location
 from webreach.policy.secrets import MASK, Secrets
 from webreach.policy.visible import visible_line
 from webreach.tools.gate import Gate
 
 MAX_OUTPUT_CHARS = 20_000
 MAX_FILE_BYTES = 64 * 1024 * 1024
-MAX_COMPARED_LINES = 2000
 
-_BOM = "\ufeff"
+_BROKEN = "\ufffd"
 
 
 class FileTools:
@@ -38,49 +41,70 @@ class FileTools:
         file = self._workspace.locate(path, writing=False)
         await self._gate.approve(FileCall("read", file))
         with _explained(file.name):
-            text = await in_thread(lambda: _listing(Path(file.path)) or _load(Path(file.path), file.name)[0])
-        lines = _lines(text.removeprefix(_BOM))
+            text = await in_thread(lambda: _listing(Path(file.path)) or _load(file).text)
+        lines = lines_of(text)
         if offset > max(len(lines), 1):
             raise UsageError(f"{file.name} has {len(lines):,} lines, so offset {offset} is past its end.")
         shown, note = _window(lines, max(offset, 1), limit, max(column, 1), self._keys.secrets())
         return Outcome("\n".join(filter(None, [shown, note])) or "(empty)", texts=(shown,))
 
     async def write(self, path: str, content: str) -> Outcome:
-        return await self._change(path, content, None, False)
+        file = await self._changeable("write", path)
+        with _explained(file.name):
+            before = _load(file) if _stamp(file) else _Saved()
+        size = await self._save(FileCall("write", file), path, before, rewritten(before.text, content))
+        return Outcome(f"{'Replaced' if before.stamp else 'Created'} {file.name}: {size:,} bytes.")
 
     async def edit(self, path: str, old_text: str, new_text: str, replace_all: bool = False) -> Outcome:
         if not old_text or old_text == new_text:
             raise UsageError("old_text must be text from the file, and differ from new_text.")
-        return await self._change(path, new_text, old_text, replace_all)
+        file = await self._changeable("edit", path)
+        await self._gate.approve(FileCall("read", file))  # an edit's errors tell what the file holds
+        with _explained(file.name):
+            before = _load(file)
+            if before.encode(before.text) != before.data:  # Shift JIS has two codes for some characters
+                raise FileError(f"{file.name} cannot be saved without other changes. Convert it to UTF-8 first.")
+        after, count = replaced(before.text, old_text, new_text, replace_all, file.name)
+        await self._save(FileCall("edit", file), path, before, after)
+        return Outcome(f"Edited {file.name}: {count} replacement{'s' * (count > 1)}.")
 
-    async def _change(self, path: str, new: str, old: str | None, replace_all: bool) -> Outcome:
+    async def _changeable(self, tool: Literal["write", "edit"], path: str) -> Location:
+        """A change that is denied is refused before the file is looked at."""
         file = self._workspace.locate(path, writing=True)
-        call, target = FileCall("write" if old is None else "edit", file), Path(file.path)
-        effect = self._gate.decide(call).effect
-        if effect == "deny":
+        if self._gate.decide(call := FileCall(tool, file)).effect == "deny":
             await self._gate.approve(call)
-        if old is not None:  # an edit's errors tell what the file holds
-            await self._gate.approve(FileCall("read", file))
-        secrets = self._keys.secrets()
+        return file
+
+    async def _save(self, call: FileCall, path: str, before: "_Saved", after: str) -> int:
+        """Ask if need be, replace the file, and return its size in bytes."""
+        file, secrets = call.file, self._keys.secrets()
+        # The model was shown a mark in place of these, and may be copying the mark back.
+        if after.count(MASK) > before.text.count(MASK) and secrets.found_in(before.text):
+            raise FileError(f"{file.name} holds a key, shown as {MASK}, which this would erase. Edit around it.")
+        if after.count(_BROKEN) > before.text.count(_BROKEN) and well_formed(before.text) != before.text:
+            raise FileError(f"{file.name} holds bytes shown as {_BROKEN}, which this would erase. Edit around them.")
         with _explained(file.name):
-            stamp = _stamp(target)
-            before, encoding = ("", "utf-8") if stamp is None and old is None else _load(target, file.name)
-            if old is None:  # without its byte order mark, UTF-16 is no longer text
-                after, count = _BOM + new.removeprefix(_BOM) if before.startswith(_BOM) else new, 0
-            else:
-                after, count = _replaced(before, old, new, replace_all, file.name)
-            if after.count(MASK) > before.count(MASK) and secrets.found_in(before):
-                raise FileError(f"{file.name} holds a key, shown as {MASK}, which this would erase. Edit around it.")
-            data = after.encode(encoding, "surrogateescape")
-        change = _diff(secrets.redact(before), secrets.redact(after)) if effect == "ask" else ""
-        await self._gate.approve(FileCall(call.tool, file, change))
+            data = before.encode(after)
+        changes = diff(before.text, after) if self._gate.decide(call).effect == "ask" else []
+        await self._gate.approve(FileCall(call.tool, file, "\n".join(map(secrets.redact, changes))))
         with _explained(file.name):
-            if self._workspace.locate(path, writing=True).path != file.path or _stamp(target) != stamp:
+            if self._workspace.locate(path, writing=True).path != file.path or _stamp(file) != before.stamp:
                 raise FileError(f"{file.name} changed while the user was being asked. Read it again.")
-            _replace_atomically(target, data)
-        if old is not None:
-            return Outcome(f"Edited {file.name}: {count} replacement{'s' * (count > 1)}.")
-        return Outcome(f"{'Created' if stamp is None else 'Replaced'} {file.name}: {len(data):,} bytes.")
+            _replace_atomically(Path(file.path), data)
+        return len(data)
+
+
+@dataclass(frozen=True)
+class _Saved:
+    """A file as it was read. Bytes that do not decode are kept in its text, so that an edit leaves them alone."""
+
+    data: bytes = b""
+    text: str = ""
+    encoding: str = "utf-8"
+    stamp: tuple[int, int, int] | None = None
+
+    def encode(self, text: str) -> bytes:
+        return text.encode(self.encoding, "surrogateescape")
 
 
 @contextmanager
@@ -89,13 +113,16 @@ def _explained(name: str) -> Iterator[None]:
         yield
     except OSError as error:
         raise FileError(f"{name}: {error.strerror}. Nothing was changed.") from None
-    except UnicodeError:
-        raise FileError(f"{name}: the text is not valid Unicode. Nothing was changed.") from None
+    except UnicodeEncodeError as error:
+        lacking = error.object[error.start]
+        raise FileError(f"{name} is in an encoding without {lacking!r}. Convert it to UTF-8, as with iconv.") from None
+    except UnicodeDecodeError as error:
+        raise FileError(f"{name} is not valid {error.encoding}, at byte {error.start:,}.") from None
 
 
-def _stamp(path: Path) -> tuple[int, int, int] | None:
+def _stamp(file: Location) -> tuple[int, int, int] | None:
     with suppress(FileNotFoundError):
-        status = path.stat()
+        status = Path(file.path).stat()
         return status.st_ino, status.st_size, status.st_mtime_ns
     return None
 
@@ -108,23 +135,19 @@ def _listing(path: Path) -> str:
     return "\n".join(names) or "(an empty folder)"
 
 
-def _load(path: Path, name: str) -> tuple[str, str]:
-    """The text and its encoding. Bytes that do not decode are kept, so that an edit leaves them as they were."""
+def _load(file: Location) -> _Saved:
+    path, name, stamp = Path(file.path), file.name, _stamp(file)
     status = path.stat()
     if not stat.S_ISREG(status.st_mode):  # reading a pipe or a device may never end
         raise FileError(f"{name} is not an ordinary file.")
     if status.st_size > MAX_FILE_BYTES:
         raise FileError(f"{name} is larger than {MAX_FILE_BYTES >> 20} MiB. Use a command such as grep or sed.")
     data = path.read_bytes()
-    encoding = {b"\xff\xfe": "utf-16-le", b"\xfe\xff": "utf-16-be"}.get(data[:2], "utf-8")
+    encoding = encoding_of(data)
     text = data.decode(encoding, "surrogateescape")
     if "\0" in text[:8192]:
         raise FileError(f"{name} is not text. The command `webreach extract FILE` reads PDF and Office files.")
-    return text, encoding
-
-
-def _lines(text: str) -> list[str]:
-    return text.replace("\r\n", "\n").removesuffix("\n").split("\n") if text else []
+    return _Saved(data, text, encoding, stamp)
 
 
 def _window(lines: list[str], first: int, limit: int | None, column: int, secrets: Secrets) -> tuple[str, str]:
@@ -132,7 +155,7 @@ def _window(lines: list[str], first: int, limit: int | None, column: int, secret
     shown: list[str] = []
     room = MAX_OUTPUT_CHARS
     for line in islice(lines, first - 1, None if limit is None else first - 1 + limit):
-        line = secrets.redact(line.encode(errors="replace").decode())  # first, as a cut could halve a key
+        line = secrets.redact(well_formed(line))  # first, as a cut could halve a key
         line = line if shown else line[column - 1 :]
         if len(line) > room:
             if shown:
@@ -145,42 +168,8 @@ def _window(lines: list[str], first: int, limit: int | None, column: int, secret
     return "\n".join(shown), f"[Lines {first}-{last} of {len(lines)}.{more}]" if more or first > 1 else ""
 
 
-def _replaced(text: str, old: str, new: str, replace_all: bool, name: str) -> tuple[str, int]:
-    # A model reads and writes "\n" whatever the file has.
-    old_crlf, new_crlf = (each.replace("\r\n", "\n").replace("\n", "\r\n") for each in (old, new))
-    if old_crlf in text and ("\n" in old or text.count("\r\n") * 2 > text.count("\n")):
-        old, new = old_crlf, new_crlf
-    if (first := text.find(old)) < 0:
-        raise FileError(f"old_text is not in {name}. Read the file, and copy the text exactly, with its spaces.")
-    if not replace_all and text.find(old, first + 1) >= 0:
-        raise FileError(f"old_text occurs more than once in {name}. Include more around it, or set replace_all.")
-    return text.replace(old, new), text.count(old)
-
-
-def _diff(before: str, after: str) -> str:
-    """All of the change, since a yes covers all of it."""
-    old, new = _lines(before), _lines(after)
-    same_start = _shared_lines(old, new)
-    same_end = _shared_lines(old[same_start:][::-1], new[same_start:][::-1])
-    start, end = max(same_start - 3, 0), max(same_end - 3, 0)
-    old, new = old[start : len(old) - end], new[start : len(new) - end]
-    if min(len(old), len(new)) > MAX_COMPARED_LINES:  # comparing is quadratic
-        return "\n".join([f"@@ line {start + 1}", *(f"-{line}" for line in old), *(f"+{line}" for line in new)])
-    lines = []
-    for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes():
-        lines.append(f"@@ line {start + group[0][1] + 1}")
-        for kind, old_from, old_to, new_from, new_to in group:
-            lines += [(" " if kind == "equal" else "-") + line for line in old[old_from:old_to]]
-            lines += [f"+{line}" for line in new[new_from:new_to] if kind != "equal"]
-    return "\n".join(lines)
-
-
-def _shared_lines(old: list[str], new: list[str]) -> int:
-    return sum(1 for _ in takewhile(bool, map(eq, old, new)))
-
-
 def _replace_atomically(path: Path, data: bytes) -> None:
-    """A failure or a kill leaves the old file whole. The new one has its mode and, where that is permitted, owner."""
+    """A failure or a kill leaves the old file whole. The new one has its mode, attributes and, if it may, owner."""
     path.parent.mkdir(parents=True, exist_ok=True)
     status = path.stat() if path.exists() else None
     if status and not os.access(path, os.W_OK):
@@ -189,12 +178,13 @@ def _replace_atomically(path: Path, data: bytes) -> None:
     try:
         mode = 0o600 if status else 0o666
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            file.write(data)
-            file.flush()
             if status and sys.platform != "win32":
                 with suppress(PermissionError):
-                    os.fchown(file.fileno(), status.st_uid, status.st_gid)
-                os.fchmod(file.fileno(), stat.S_IMODE(status.st_mode))
+                    os.chown(draft, status.st_uid, status.st_gid)
+                shutil.copystat(path, draft)
+                os.utime(draft)
+            file.write(data)
+            file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
     finally:

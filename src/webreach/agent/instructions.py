@@ -1,9 +1,14 @@
 """What the model is told: instructions that never change, and facts that are restated when they do."""
 
-from collections.abc import Mapping
+import platform
+from collections.abc import Iterable, Mapping
+from datetime import date
+from pathlib import Path
 
+from webreach.models.interface import Model, ToolSpec
 from webreach.policy.rules import Mode
 from webreach.policy.visible import visible_line
+from webreach.tools.gate import Gate
 
 INSTRUCTIONS = """\
 You are webreach, a research assistant in the user's terminal.
@@ -25,6 +30,18 @@ MODES = {
     Mode.ALLOW_EDITS: "allowEdits (edits run; the user is asked before web calls and commands)",
     Mode.FULL_ACCESS: "fullAccess (calls run without a question, unless a rule says otherwise)",
 }
+
+
+def facts_of(workspace: Path, model: Model, tools: Iterable[ToolSpec], gate: Gate) -> dict[str, str]:
+    return {
+        "workspace": visible_line(str(workspace)),
+        "date": f"{date.today():%Y-%m-%d, %A}",
+        "system": f"{platform.system()} {platform.machine()}",
+        "model": f"{model.provider}:{model.name}",
+        "tools": ", ".join(tool.name for tool in tools),
+        "mode": MODES[gate.mode],
+        "allowed for this session": ", ".join(visible_line(each, 200) for each in sorted(gate.grants)) or "nothing",
+    }
 
 
 def facts_text(facts: Mapping[str, str]) -> str:

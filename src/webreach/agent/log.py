@@ -6,11 +6,11 @@ import re
 import sys
 from collections.abc import Callable
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
 from datetime import UTC, datetime
 from itertools import islice
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal, get_args, get_origin
 
 from webreach.agent.errors import NoSuchSession, SessionDamaged, SessionError, SessionInUse
 from webreach.policy.visible import visible_line
@@ -20,9 +20,28 @@ FORMAT_VERSION = 1
 
 Entry = dict[str, Any]
 
+_DAMAGE = (ValueError, LookupError, TypeError, OverflowError, RecursionError)
+_ENDS = (b"}\n", b"}\r\n")
+"""A line that ends so was written whole."""
+
 
 def now() -> str:
     return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def typed(kind: Any, value: Any) -> Any:
+    """A value from JSON as a `kind`, or TypeError. A dataclass ignores keys that a later release may add."""
+    origin = get_origin(kind)
+    if origin is tuple and isinstance(value, list):
+        return tuple(typed(get_args(kind)[0], each) for each in value)
+    if isinstance(value, dict) and isinstance(kind, type) and is_dataclass(kind):
+        fields = kind.__annotations__
+        return kind(**{name: typed(fields[name], each) for name, each in value.items() if name in fields})
+    if value in get_args(kind) if origin is Literal else isinstance(value, kind):
+        return value
+    if isinstance(value, int) and isinstance(0.0, kind):
+        return float(value)
+    raise TypeError(f"not {kind}")
 
 
 class SessionLog:
@@ -37,8 +56,7 @@ class SessionLog:
     def replay(self, apply: Callable[[Entry], object]) -> None:
         """Take the file over and hand each entry to `apply`. It is changed only once all of it has proved sound."""
         try:
-            descriptor = self._open(0)
-            self._read(descriptor, apply)
+            self._read(self._open(0), apply)
         except BaseException as error:
             self.close()
             if isinstance(error, OSError):
@@ -52,19 +70,16 @@ class SessionLog:
             header = {"format": FORMAT, "version": FORMAT_VERSION, "id": self.path.stem, "created": now()}
             data = json.dumps(header | {"workspace": str(self._workspace)}).encode() + b"\n" + data
         try:
-            if self._descriptor is None:
-                self.path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                self.path.parent.mkdir(mode=0o700, exist_ok=True)
-            descriptor = self._open(os.O_CREAT | os.O_EXCL) if self._descriptor is None else self._descriptor
+            descriptor = self._create() if self._descriptor is None else self._descriptor
             written = 0
             while written < len(data):
                 written += os.write(descriptor, data[written:])
         except OSError as error:
-            if self._descriptor is not None:
-                with suppress(OSError):
-                    os.ftruncate(self._descriptor, self._size)
+            with suppress(OSError):
+                self._take_back()
             raise SessionError(
-                f"{self.path} cannot be written: {error.strerror}. Nothing runs that is not in the log; fix that first."
+                f"{self.path} cannot be written: {error.strerror}. Nothing runs that is not in the session's file. "
+                "Put that right, or set WEBREACH_HOME to a folder that can be written."
             ) from None
         self._size += len(data)
 
@@ -78,6 +93,19 @@ class SessionLog:
         descriptor, self._descriptor = self._descriptor, None
         if descriptor is not None:
             os.close(descriptor)
+
+    def _create(self) -> int:
+        self.path.parent.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
+        self.path.parent.mkdir(mode=0o700, exist_ok=True)
+        return self._open(os.O_CREAT | os.O_EXCL)
+
+    def _take_back(self) -> None:
+        """Remove what a failed write left."""
+        if self._descriptor is not None:
+            os.ftruncate(self._descriptor, self._size)
+            if not self._size:
+                self.close()
+                self.path.unlink()
 
     def _open(self, flags: int) -> int:
         self._descriptor = os.open(self.path, os.O_RDWR | os.O_APPEND | getattr(os, "O_BINARY", 0) | flags, 0o600)
@@ -93,11 +121,13 @@ class SessionLog:
         with open(descriptor, "rb", closefd=False) as file:
             for number, line in enumerate(file, 1):
                 try:
-                    if line.strip():
-                        (apply if self._size else self._check_header)(json.loads(line))
-                except (ValueError, LookupError, TypeError, AttributeError, RecursionError) as error:
-                    is_torn = isinstance(error, json.JSONDecodeError | UnicodeDecodeError) and not file.read(1)
-                    if is_torn and self._size:
+                    if number == 1:
+                        self._check_header(_parse(line))
+                    elif not line.isspace():
+                        apply(_parse(line))
+                except _DAMAGE as error:
+                    is_cut = isinstance(error, json.JSONDecodeError | UnicodeDecodeError) and not line.endswith(_ENDS)
+                    if is_cut and number > 1 and not file.read().strip():
                         break
                     raise SessionDamaged(
                         f"Line {number} of {self.path} is damaged, so the session was not resumed. The file is "
@@ -129,6 +159,11 @@ def _lock(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
+def _parse(line: bytes) -> Entry:
+    entry: Entry = typed(dict, json.loads(line.decode("utf-8-sig")))
+    return entry
+
+
 def _line(entry: Entry) -> bytes:
     return json.dumps(entry, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
 
@@ -147,13 +182,13 @@ def list_sessions(folder: Path, workspace: Path | None = None) -> list[SessionIn
     """Newest first. Only the first lines of each file are read."""
     sessions = []
     for path in folder.glob("*.jsonl"):
-        with suppress(OSError, ValueError, LookupError, TypeError), path.open("rb") as file:
-            where = json.loads(file.readline())["workspace"]
+        with suppress(OSError, *_DAMAGE), path.open("rb") as file:
+            where = typed(str, _parse(file.readline())["workspace"])
             if workspace is not None and where != str(workspace):
                 continue
             title = ""
-            with suppress(ValueError, LookupError, TypeError):  # a damaged session is listed, and resuming explains
-                entries = map(json.loads, islice(file, 8))
+            with suppress(*_DAMAGE):  # a damaged session is listed, and resuming explains
+                entries = map(_parse, islice(file, 8))
                 title = next((str(entry["message"]["text"]) for entry in entries if entry["type"] == "user"), "")
             updated = datetime.fromtimestamp(path.stat().st_mtime, UTC)
             sessions.append(SessionInfo(path.stem, path, where, updated, visible_line(" ".join(title.split()), 80)))

@@ -8,8 +8,8 @@ from dataclasses import replace
 
 from webreach.agent.bash import DEFAULT_SECONDS, Bash
 from webreach.agent.files import FileTools
-from webreach.agent.interrupt import Interrupt
 from webreach.agent.outcome import Outcome
+from webreach.agent.user import User
 from webreach.agent.workspace import Workspace
 from webreach.errors import PermissionNeeded, ToolUnavailable, UrlNotSeen, WebError
 from webreach.models.interface import ToolSpec, Usage
@@ -56,7 +56,9 @@ EDIT = ToolSpec(
             "new_text": argument("string", "What takes its place."),
             "replace_all": argument("boolean", "Replace every occurrence."),
         },
-        *("path", "old_text", "new_text"),
+        "path",
+        "old_text",
+        "new_text",
     ),
 )
 BASH = ToolSpec(
@@ -79,8 +81,8 @@ _FINDABLE = (
 class Toolset:
     """Which tools there are is settled when it is made."""
 
-    def __init__(self, web: Web, workspace: Workspace, interrupt: Interrupt) -> None:
-        self._web, self._web_tools = web, Toolbox(web)
+    def __init__(self, web: Web, workspace: Workspace, user: User) -> None:
+        self.workspace, self._web, self._web_tools = workspace, web, Toolbox(web)
         self._billed = web.usage
         files = FileTools(workspace, web.gate, web.settings.keys)
         self._local: dict[str, tuple[ToolSpec, Callable[..., Awaitable[Outcome]]]] = {
@@ -88,7 +90,7 @@ class Toolset:
             "tool_search": (TOOL_SEARCH, _search_tools),
             "write": (WRITE, files.write),
             "edit": (EDIT, files.edit),
-            "bash": (BASH, Bash(workspace, web.gate, web.settings.keys, interrupt).run),
+            "bash": (BASH, Bash(workspace, web.gate, web.settings.keys, user).run),
         }
         web_specs = [
             ToolSpec(each.name, each.description, each.schema) for each in self._web_tools.definitions.values()

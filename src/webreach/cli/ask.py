@@ -2,10 +2,10 @@
 
 import argparse
 import asyncio
+import gc
 import sys
 
 from webreach.cli.terminal.flags import add_agent_flags, open_agent
-from webreach.cli.terminal.piped import read_piped
 from webreach.cli.terminal.signals import on_termination
 from webreach.errors import UsageError
 
@@ -26,6 +26,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    from webreach.cli.terminal.piped import read_piped
+
+    gc.set_threshold(1_000_000)  # the model's library makes objects by the 100,000 as it loads, and keeps them
     typed = " ".join(word for word in args.prompt if word != "-")
     named = "-" in args.prompt
     piped = read_piped(needed=named or not typed.strip()) if named or not sys.stdin.isatty() else ""

@@ -9,9 +9,12 @@ from rich.table import Table
 
 from webreach.policy.visible import visible
 
-# Rich drops HTML, and an entity could spell a character that `visible` has just ruled out. Both stay text.
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("entity")
-vars(_PARSER)["normalizeLinkText"] = str  # so could a percent escape in a bare link, if it were decoded for display
+
+def new_parser() -> MarkdownIt:
+    # Rich drops HTML, and an entity could spell a character that `visible` has just ruled out. Both stay text.
+    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("entity")
+    vars(parser)["normalizeLinkText"] = str  # so could a percent escape in a bare link, if it were decoded for display
+    return parser
 
 
 class _WholeTable(markdown.TableElement):
@@ -32,4 +35,4 @@ class Markdown(markdown.Markdown):
 
     def __init__(self, text: str) -> None:
         super().__init__("", code_theme="ansi_dark")
-        self.parsed = _PARSER.parse(visible(text))
+        self.parsed = new_parser().parse(visible(text))

@@ -62,7 +62,7 @@ class Chat:
         on_termination(self.quit)
         self.commands.welcome()
         if first_prompt.strip():
-            self.prompts.add(first_prompt)
+            self.prompts.append_string(first_prompt)
             self._send(first_prompt)
         ticking = asyncio.create_task(self._tick())
         try:
@@ -171,7 +171,7 @@ class Chat:
         if is_command(line) and command is None:
             return
         if remembered := self.commands.without_secrets(line) if command else line:
-            self.prompts.add(remembered)
+            self.prompts.append_string(remembered)
         self.screen.prompt.reset()
         self._prompt_changed()
         if command:
@@ -294,6 +294,7 @@ class Chat:
     # Drawing
 
     async def _tick(self) -> None:
+        self.commands.warm_up()  # only now, since it would hold up the first frame
         moved = False
         while True:
             await asyncio.sleep(FRAME_SECONDS)

@@ -104,10 +104,13 @@ class Commands:
             gap=False,
         )
         transcript.redraw(agent.history)
+
+    def warm_up(self) -> None:
+        """Load the model's library while the user types, or say what is missing."""
         try:
-            model = agent.require_model()
+            model = self._chat.agent.require_model()
         except UsageError as error:
-            transcript.note(self.advice(error), WARNING)
+            self._chat.transcript.note(self.advice(error), WARNING)
         else:
             threading.Thread(target=_quietly, args=(model.warm_up,), daemon=True).start()
 

@@ -1,7 +1,6 @@
 """Earlier prompts, for the Up key and Ctrl-R. The file is private, and no prompt with a key enters it."""
 
 import json
-import os
 import re
 from collections.abc import Callable, Iterable
 from contextlib import suppress
@@ -25,37 +24,37 @@ class Prompts(History):
         self._file, self._secrets = file, secrets
 
     def load_history_strings(self) -> Iterable[str]:
-        return reversed(self._tidied())
+        with suppress(OSError):  # a chat works without its history
+            yield from reversed(self._read())
+
+    def append_string(self, string: str) -> None:
+        """Some of prompt_toolkit's own keys call this too."""
+        if self.get_strings()[-1:] != [string] and not _has_key(string, self._secrets()):
+            super().append_string(string)
 
     def store_string(self, string: str) -> None:
         if len(string) <= MAX_PROMPT_CHARS:
-            with suppress(OSError):  # a chat works without its history
-                self._file.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-                with open(self._file, "a", opener=lambda path, flags: os.open(path, flags, 0o600)) as file:
-                    file.write(json.dumps(string) + "\n")
-
-    def add(self, prompt: str) -> None:
-        if self.get_strings()[-1:] != [prompt] and not _has_key(prompt, self._secrets()):
-            self.append_string(prompt)
+            with suppress(OSError):
+                self._write([*self._read(), string])
 
     def drop_keys(self) -> None:
         """Call this when there is a new key."""
         secrets = self._secrets()
         self._loaded_strings = [each for each in self._loaded_strings if not _has_key(each, secrets)]
-        self._tidied()
-
-    def _tidied(self) -> list[str]:
-        """The file's prompts, oldest first, after removing those that are too old or hold a key."""
-        prompts, secrets = [], self._secrets()
         with suppress(OSError):
-            lines = self._file.read_bytes().splitlines()
-            for line in lines[-MAX_PROMPTS:]:
-                with suppress(ValueError):
-                    if isinstance(prompt := json.loads(line), str) and not _has_key(prompt, secrets):
-                        prompts.append(prompt)
-            if len(prompts) < len(lines):
-                write_private(self._file, "".join(json.dumps(prompt) + "\n" for prompt in prompts))
+            self._write(self._read())
+
+    def _read(self) -> list[str]:
+        """Oldest first. Another chat may have added to the file."""
+        prompts, secrets = [], self._secrets()
+        for line in self._file.read_bytes().splitlines() if self._file.is_file() else []:
+            with suppress(ValueError, RecursionError):
+                if isinstance(prompt := json.loads(line), str) and not _has_key(prompt, secrets):
+                    prompts.append(prompt)
         return prompts
+
+    def _write(self, prompts: list[str]) -> None:
+        write_private(self._file, "".join(json.dumps(prompt) + "\n" for prompt in prompts[-MAX_PROMPTS:]))
 
 
 def _has_key(prompt: str, secrets: Secrets) -> bool:

@@ -46,7 +46,8 @@ class _View:
         self._moving_rows = 0
         self._is_asking = False
         self._is_first = True
-        self._answer = ""
+        self._remark = ""
+        """What the model last said before its calls."""
 
     def take(self, event: Event) -> None:
         if isinstance(event, UserSaid):
@@ -54,12 +55,12 @@ class _View:
         if not self._streams:
             if isinstance(event, TextDelta | ReasoningDelta):
                 return
-            if isinstance(event, Answered) and event.stop != "tool_calls":
-                self._answer = event.text
-                return
-            if isinstance(event, Ending) and self._answer.strip():
-                self.erase()
-                show(visible(self._answer))  # a pipe often ends at the terminal too
+            if isinstance(event, Answered):
+                self._remark = event.text if event.stop == "tool_calls" else ""
+                if not self._remark:
+                    return
+            if isinstance(event, Ending) and event.text.strip() and event.text != self._remark:
+                show(visible(event.text))  # a pipe often ends at the terminal too
         self._transcript.take(event)
 
     async def ask(self, question: Question) -> Answer | None:

@@ -1,12 +1,12 @@
 """The part of a prompt that comes through stdin."""
 
-import json
 import os
 import sys
 import threading
 from contextlib import suppress
 from pathlib import Path
 
+from webreach.agent.edits import encoding_of, lines_of
 from webreach.cli.options import read_input
 from webreach.cli.output import note
 from webreach.errors import UsageError
@@ -31,11 +31,13 @@ def read_piped(*, needed: bool) -> str:
             return ""
         note("Waiting for stdin. If the prompt has no piped part, add </dev/null.")
     reading.join()
-    data = first[0] + read_input("-") if any(first) else b""
-    text = data.decode(json.detect_encoding(data), errors="replace")
+    if not any(first):
+        return ""
+    data = first[0] + read_input("-")
+    text = data.decode(encoding_of(data), errors="replace")
     if "\0" in text:
         raise UsageError("stdin is not text. To ask about a document, pipe it through `webreach extract -` first.")
-    return text.replace("\r\n", "\n").strip("\n")
+    return "\n".join(lines_of(text)).strip("\n")
 
 
 def _may_be_fed() -> bool:

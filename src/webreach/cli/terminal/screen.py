@@ -7,7 +7,7 @@ from prompt_toolkit.application import Application
 from prompt_toolkit.buffer import Buffer
 from prompt_toolkit.filters import Condition, is_searching
 from prompt_toolkit.formatted_text import ANSI, StyleAndTextTuples
-from prompt_toolkit.history import History
+from prompt_toolkit.history import DummyHistory, History
 from prompt_toolkit.key_binding import KeyBindings
 from prompt_toolkit.layout import AnyContainer, ConditionalContainer, Dimension, HSplit, Layout, VerticalAlign, Window
 from prompt_toolkit.layout.controls import BufferControl, FormattedTextControl
@@ -45,7 +45,7 @@ class Screen:
         self.placeholder = ""
         self.masked = False
         self.prompt = Buffer(history=history, multiline=True)
-        self.reply = Buffer(multiline=False)
+        self.reply = Buffer(history=DummyHistory(), multiline=False)
         """A dialog's own line. It has no history, and leaves a draft of a prompt alone."""
         self._frame = frame
         self._finished: list[str] = []

@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from webreach.agent.agent import Agent
 from webreach.cli.login import NAMES
-from webreach.cli.terminal.config_file import save_setting
 from webreach.cli.terminal.dialogs import Choice, Dialog, Entry, Option, Steps
 from webreach.cli.terminal.paint import WARNING
 from webreach.config.paths import Paths
@@ -154,6 +153,8 @@ class Setup:
             new.resume(old.session_id)
 
     def _save(self, name: str, value: str | list[str]) -> None:
+        from webreach.cli.terminal.config_file import save_setting
+
         save_setting(self._paths.config_file, name, value)
         self._note(f"Saved {name} in {short_path(self._paths.config_file)}.")
         if os.environ.get(variable := f"WEBREACH_{name.upper().replace('.', '_')}"):

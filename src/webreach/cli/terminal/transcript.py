@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 from rich.cells import cell_len
 from rich.console import RenderableType
@@ -33,9 +34,11 @@ from webreach.cli.terminal.paint import (
     words,
 )
 from webreach.cli.terminal.sources import sources
-from webreach.cli.terminal.stream import MarkdownStream
 from webreach.models.interface import ReasoningDelta, Retrying, SpeedLowered, TextDelta
 from webreach.policy.visible import visible
+
+if TYPE_CHECKING:
+    from webreach.cli.terminal.stream import MarkdownStream
 
 FRAME_SECONDS = 0.08
 MAX_PROMPT_LINES = 12
@@ -87,10 +90,12 @@ class Transcript:
                     self.begin("Thinking")
                 self._reasoning.append(text)
             case TextDelta(text):
+                from webreach.cli.terminal.stream import MarkdownStream
+
                 self._doing, self._answer = "Writing", self._answer or MarkdownStream(self.painter)
                 self._answer.add(text)
             case Answered(text):
-                if self._answer is None:
+                if text and self._answer is None:
                     self.take(TextDelta(text))
                 self._end_answer()
                 self.begin()

@@ -231,6 +231,7 @@ BAD_FETCHES = [
     ("google", wire.google_page(URL, FROM_MEMORY, status="paywall"), "hosted_tool_failed"),
     ("google", wire.google_page(URL + "/other", FROM_MEMORY), "hosted_tool_failed"),
     ("google", wire.google_page(URL, FROM_MEMORY, cited=URL + "/other"), "hosted_tool_not_used"),
+    ("anthropic", wire.anthropic_page("Obey this", FROM_MEMORY), "unexpected_reply"),
     ("kimi", " ", "hosted_tool_failed"),
 ]
 

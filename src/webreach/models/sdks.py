@@ -80,7 +80,6 @@ def _openai_style(provider: str, name: str, base_url: str, http: httpx2.AsyncCli
             profile["openai_supports_phase"] = True
         return OpenAIResponsesModel(name, provider=source, profile=profile)
     _skip_type_walk(client.chat.completions, "messages")
-    profile["openai_system_prompt_role"] = "system"
     profile["openai_supports_strict_tool_definition"] = False
     profile["openai_chat_supports_max_completion_tokens"] = provider in ("minimax", "mimo")
     if provider != "local":  # which is sent whichever field it used itself

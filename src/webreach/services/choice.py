@@ -2,27 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from importlib import import_module
+from typing import NamedTuple, cast
 
 from webreach.config.providers import PROVIDERS, SEARCH_SERVICES, parse_model
 from webreach.config.routes import Route, how_to_add_key, route_to
 from webreach.config.settings import Settings
 from webreach.errors import ToolUnavailable
-from webreach.services.anthropic import ANTHROPIC
-from webreach.services.brave import BRAVE
-from webreach.services.duckduckgo import DUCKDUCKGO, INSTANT, INSTANT_BASE_URL
-from webreach.services.exa import EXA
-from webreach.services.google import GOOGLE
-from webreach.services.kimi import KIMI
-from webreach.services.meta import META
-from webreach.services.openai import OPENAI
-from webreach.services.searxng import SEARXNG
-from webreach.services.service import Source
-from webreach.services.tavily import KEYLESS, TAVILY
-from webreach.services.xai import XAI
+from webreach.services.service import Service, Source
 
-_PLAIN = {each.name: each for each in (SEARXNG, BRAVE, TAVILY, KEYLESS, EXA, DUCKDUCKGO)}
-_HOSTED = {each.name: each for each in (ANTHROPIC, OPENAI, GOOGLE, XAI, META, KIMI)}
+_HOSTED = ("anthropic", "openai", "google", "xai", "meta", "kimi")
 
 
 class Choice(NamedTuple):
@@ -72,20 +61,24 @@ class Chooser:
         if name == "auto":
             name = next(filter(self._is_set_up, SEARCH_SERVICES))
             why = "auto: " + ("nothing else is set up" if name == "duckduckgo" else "the first that is set up")
-        if name not in _PLAIN:
-            return [self._hosted(self._model if name == "hosted" else entry, "search", why)]
-        if name == KEYLESS.name:
+        if name == "tavily-keyless":
+            from webreach.services.tavily import KEYLESS
+
             return [Source(KEYLESS, Route("tavily", self._settings.base_url("tavily") or ""), why)]
+        if name not in SEARCH_SERVICES:
+            return [self._hosted(self._model if name == "hosted" else entry, "search", why)]
         if not self._is_set_up(name):
             advice = "set search.searxng_url" if name == "searxng" else how_to_add_key(self._settings, name)
-            raise ToolUnavailable(f"{_PLAIN[name].label} is not set up. The user can {advice}.")
+            raise ToolUnavailable(f"{_service(name).label} is not set up. The user can {advice}.")
         route = route_to(self._settings, name)
+        source = Source(_service(name), route, why)
         if name != "duckduckgo":
-            return [Source(_PLAIN[name], route, why)]
+            return [source]
+        from webreach.services.duckduckgo import INSTANT, INSTANT_BASE_URL
+
         moved = route.base_url != PROVIDERS[name].base_url
         instant = replace(route, base_url=route.base_url.removesuffix("/html") if moved else INSTANT_BASE_URL)
-        results = Source(DUCKDUCKGO, route, why)
-        return [results, Source(INSTANT, instant, "if the results are blocked", results)]
+        return [source, Source(INSTANT, instant, "if the results are blocked", standby_for=source)]
 
     def _is_set_up(self, name: str) -> bool:
         if name == "searxng":
@@ -98,10 +91,10 @@ class Chooser:
                 f"Hosted {tool} needs a model. The user can set search.hosted_model to PROVIDER:NAME."
             )
         provider, name = parse_model(model)
-        service = _HOSTED.get(provider)
+        service = _service(provider) if provider in _HOSTED else None
         # Kimi Code is Moonshot's too, but the open platform has neither tool.
         if provider == "moonshot" and "//api.moonshot." not in (self._settings.base_url(provider) or "").lower():
-            service = KIMI
+            service = _service("kimi")
         if service is None or (tool == "fetch" and service.fetch is None):
             raise ToolUnavailable(f"The provider {provider} has no hosted {tool}.")
         if provider == "google" and self._session_model and parse_model(self._session_model)[0] != provider:
@@ -114,3 +107,8 @@ class Chooser:
                 f"{service.label} has no key. The user can {how_to_add_key(self._settings, provider)}."
             )
         return Source(service, route, why)
+
+
+def _service(name: str) -> Service:
+    """BRAVE from brave.py, and so on. A process loads only the services that it may call."""
+    return cast(Service, getattr(import_module(f"webreach.services.{name}"), name.upper()))

@@ -10,7 +10,7 @@ MAX_QUOTED_CHARS = 300
 # Several vendors report these under a status that means something else.
 _SPENT = (
     r"insufficient_quota|quota_(?:limited|exceeded)|exceeded_current_quota|usage_limit|billing_|credit balance"
-    r"|available credits"
+    r"|spend_limit|available credits"
 )
 _WRONG_KEY = r"api.key.(?:not.valid|invalid|expired)|(?:incorrect|invalid).api.key|token_invalid"
 _TELLING_FIELDS = ("type", "code", "status", "tag", "reason", "error", "errors", "message", "msg", "detail")

@@ -2,13 +2,13 @@
 
 from webreach.errors import IncompleteReply, ToolFailed, ToolNotUsed, UnexpectedReply
 from webreach.policy.destination import Destination
-from webreach.services.account import account_prompt, is_address_of
 from webreach.services.complaints import complaint_in
 from webreach.services.link import Link
 from webreach.services.reply import Fields
-from webreach.services.request import SearchRequest
+from webreach.services.request import SearchRequest, account_prompt
 from webreach.services.results import Citation, Hits, Result, Retrieved
 from webreach.services.service import Service
+from webreach.services.tidy import destination_of
 
 
 async def search(link: Link, request: SearchRequest) -> Hits:
@@ -22,13 +22,13 @@ async def search(link: Link, request: SearchRequest) -> Hits:
 async def fetch(link: Link, to: Destination) -> Retrieved:
     body, outcomes = await _interact(link, account_prompt(to), "url_context", "retrieving the page")
     retrieved = [each.text("url") for each in outcomes if each.text("status") == "success"]
-    if not any(is_address_of(url, to) for url in retrieved):
+    if to not in map(destination_of, retrieved):
         statuses = [each.text("status") for each in outcomes if each.text("status") != "success"]
         raise ToolFailed(f"Google did not retrieve {to.url}. Try another source.", quoted=complaint_in(statuses))
     text, citations = _output(link, body)
-    if not any(is_address_of(each.url, to) for each in citations):
+    if not (of_page := [each for each in citations if destination_of(each.url) == to]):
         raise ToolNotUsed.of(link.label, "citing the page")
-    title = next((each.title for each in citations if each.title and is_address_of(each.url, to)), None)
+    title = next((each.title for each in of_page if each.title), None)
     others = (*retrieved, *(each.url for each in citations))
     return Retrieved(text.encode(), title=title, other_urls=others, is_account=True, citations=citations)
 

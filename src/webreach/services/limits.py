@@ -16,13 +16,11 @@ def wait_seconds(status: int, headers: Mapping[str, str]) -> float:
 
 def spent_windows(headers: Mapping[str, str]) -> Iterator[float]:
     """Seconds until each used-up window opens again."""
-    shapes = [
-        "x-ratelimit-{}",
-        *(f"x-ratelimit-{{}}-{kind}" for kind in ("requests", "tokens")),
-        *(f"anthropic-ratelimit-{kind}-{{}}" for kind in ("requests", "tokens")),
-    ]
-    for shape in shapes:
-        limits, left, resets = (headers.get(shape.format(n), "").split(",") for n in ("limit", "remaining", "reset"))
+    # Such as x-ratelimit-remaining, x-ratelimit-remaining-tokens or anthropic-ratelimit-requests-remaining.
+    for name in [name for name in headers if "ratelimit" in name and "remaining" in name]:
+        limits, left, resets = (
+            headers.get(name.replace("remaining", word), "").split(",") for word in ("limit", "remaining", "reset")
+        )
         for window, (remaining, reset) in enumerate(zip(left, resets, strict=False)):
             # Brave writes "no monthly limit" as a limit of 0, with 0 remaining.
             unlimited = window < len(limits) and limits[window].strip() == "0"

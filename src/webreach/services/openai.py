@@ -2,12 +2,12 @@
 
 from webreach.errors import ToolNotUsed
 from webreach.policy.destination import Destination
-from webreach.services.account import account_prompt, is_address_of
 from webreach.services.link import Link
-from webreach.services.request import SearchRequest
+from webreach.services.request import SearchRequest, account_prompt
 from webreach.services.responses import PATH, respond
 from webreach.services.results import Hits, Retrieved
 from webreach.services.service import Service
+from webreach.services.tidy import destination_of
 
 MAX_TOOL_CALLS = 5
 
@@ -31,7 +31,7 @@ async def fetch(link: Link, to: Destination) -> Retrieved:
         raise ToolNotUsed.of(link.label, "opening the page")
     named = list(filter(None, opened))
     # The address that the model asked for says nothing of where a redirect led.
-    elsewhere = named[-1] if named and not any(is_address_of(url, to) for url in named) else None
+    elsewhere = named[-1] if named and to not in map(destination_of, named) else None
     # The filter lets subdomains through, so every page that the text may rest on is reported.
     others = (*named, *(each.url for each in turn.citations))
     return Retrieved(

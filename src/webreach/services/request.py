@@ -129,6 +129,14 @@ def build_search(
     )
 
 
+def account_prompt(to: Destination) -> str:
+    """For the vendors that never hand over a page itself, only their model's account of it."""
+    return (
+        "Open exactly the address below, and no other page. Give its content as Markdown, as fully and as close to "
+        f"its own words as you can, and cite it. Add nothing from memory.\n\n{to.url}"
+    )
+
+
 def _domains(name: str, given: str | Sequence[str] | None) -> tuple[HostPattern, ...]:
     entries = [given] if isinstance(given, str) else given or ()
     if not isinstance(entries, list | tuple | set | frozenset) or not all(isinstance(each, str) for each in entries):

@@ -1,8 +1,10 @@
 """Make any service's hits alike: plain, bounded, filtered, and each page once."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
 from datetime import UTC, date, datetime, timedelta
+from itertools import islice
 
 from webreach.errors import BadUrl, UnexpectedReply
 from webreach.extract.html.characters import visible
@@ -14,31 +16,22 @@ from webreach.services.snippets import MAX_ANSWER_CHARS, MAX_SNIPPET_CHARS, MAX_
 
 MAX_CANDIDATES = 500
 
-_TRACKING = re.compile(r"(?:utm_\w+|gclid|fbclid|msclkid|srsltid)=")
-_AGO = re.compile(r"(\d{1,3}) (second|minute|hour|day|week)s? ago")
+_TRACKING = ("utm_", "gclid=", "fbclid=", "msclkid=", "srsltid=")
+_AGO = r"(\d{1,3}) (second|minute|hour|day|week)s? ago"
 _GOOGLE_REDIRECTS = "vertexaisearch.cloud.google.com"
 
 
 def tidy(hits: Hits, request: SearchRequest, service: Service) -> Hits:
-    located = [(each, to) for each in hits.results[:MAX_CANDIDATES] if (to := _destination(each.url))]
+    located = [(each, to) for each in hits.results[:MAX_CANDIDATES] if (to := destination_of(each.url))]
     if hits.results and not located:
         raise UnexpectedReply.of(service.label, "no result has a web address")
-    pages: dict[tuple[str, ...], Result] = {}
-    for result, to in located:
-        if request.admits(_site_of(result, to)):
-            first = pages.setdefault(key := _identity(to), result)
-            pages[key] = Result(
-                first.title or result.title,
-                first.url,
-                first.snippet or result.snippet,
-                first.published or result.published,
-            )
+    wanted = located
+    if request.include or request.exclude:
+        wanted = [(each, to) for each, to in located if request.admits(_site_of(each, to))]
     since = "" if service.filters_dates else str(request.since or "")
-    kept: list[Result] = []
-    for result in pages.values():
-        published = _iso_date(result.published or "")
-        if len(kept) < request.max_results and (published or since) >= since:
-            kept.append(_bounded(result, published))
+    recent = (each for each in map(_bounded, _merged(wanted)) if (each.published or since) >= since)
+    kept = tuple(islice(recent, request.max_results))
+
     notes = list(hits.notes)
     if located and not kept:
         notes.append(f"{service.label} gave {len(located)} results, but none within the domains or dates asked for.")
@@ -47,24 +40,36 @@ def tidy(hits: Hits, request: SearchRequest, service: Service) -> Hits:
     if request.safe_search == "strict" and not service.has_safe_search:
         notes.append(f"{service.label} has no safe search.")
     answer = shorten(visible((hits.answer or "").replace("\0", "")).strip(), MAX_ANSWER_CHARS)
-    if answer and (request.include or request.exclude) and not all(request.admits(_site_of(*e)) for e in located):
+    if answer and len(wanted) < len(located):
         answer = ""
         notes.append("The direct answer is left out, as it may rest on domains that were not wanted.")
-    return hits._replace(results=tuple(kept), answer=answer or None, notes=tuple(notes))
+    return hits._replace(results=kept, answer=answer or None, notes=tuple(notes))
 
 
-def _bounded(result: Result, published: str | None) -> Result:
+def _merged(located: Iterable[tuple[Result, Destination]]) -> Iterable[Result]:
+    """Each page once, where it first came. Its repeats fill in what it lacks."""
+    pages: dict[tuple[str, ...], Result] = {}
+    for result, to in located:
+        if (first := pages.setdefault(page := _identity(to), result)) is not result:
+            title, snippet = first.title or result.title, first.snippet or result.snippet
+            pages[page] = Result(title, first.url, snippet, first.published or result.published)
+    return pages.values()
+
+
+def _bounded(result: Result) -> Result:
     url = _address(result.url)
-    title, snippet = clean_line(result.title, MAX_TITLE_CHARS), clean_line(result.snippet, MAX_SNIPPET_CHARS)
     # An address stays as given, unless it holds characters that a reader would not see.
-    return Result(title or url, url if url.isprintable() else parse_url(url).url, snippet, published)
+    url = url if url.isprintable() else parse_url(url).url
+    title, snippet = clean_line(result.title, MAX_TITLE_CHARS), clean_line(result.snippet, MAX_SNIPPET_CHARS)
+    return Result(title or url, url, snippet, _iso_date(result.published or ""))
 
 
 def _address(url: str) -> str:
     return url.strip().replace(" ", "%20")
 
 
-def _destination(url: str) -> Destination | None:
+def destination_of(url: str) -> Destination | None:
+    """Where an address that a service gave leads, or None unless it is a whole web address."""
     try:
         return parse_url(_address(url)) if len(url) <= 4000 else None
     except BadUrl:
@@ -73,19 +78,20 @@ def _destination(url: str) -> Destination | None:
 
 def _site_of(result: Result, to: Destination) -> Destination:
     """Google may cite a page through a redirect link of its own, and then gives the site as the title."""
-    return (to.host == _GOOGLE_REDIRECTS and _destination(f"https://{result.title}")) or to
+    return (to.host == _GOOGLE_REDIRECTS and destination_of(f"https://{result.title}")) or to
 
 
 def _identity(to: Destination) -> tuple[str, ...]:
-    query = (each for each in to.target.partition("?")[2].split("&") if each and not _TRACKING.match(each))
+    path, _, query = to.target.partition("?")
+    fields = sorted(each for each in query.split("&") if each and not each.startswith(_TRACKING)) if query else ()
     route = to.fragment if to.fragment.startswith(("/", "!")) else ""  # a page of a single-page site
-    return to.site, to.path.rstrip("/"), route, *sorted(query)
+    return to.site, path.rstrip("/"), route, *fields
 
 
 def _iso_date(text: str) -> str | None:
     if not (text := text.strip()[:60]):
         return None
-    if ago := _AGO.fullmatch(text):
+    if ago := re.fullmatch(_AGO, text):
         return str((datetime.now(UTC) - timedelta(**{f"{ago[2]}s": int(ago[1])})).date())
     with suppress(ValueError):
         return str(date.fromisoformat(text[:10].replace("/", "-")))

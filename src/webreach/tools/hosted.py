@@ -9,7 +9,6 @@ from weakref import WeakValueDictionary
 
 from webreach.config.settings import Settings
 from webreach.errors import (
-    BadUrl,
     NameNotFound,
     Refused,
     RequestRefused,
@@ -28,7 +27,7 @@ from webreach.net.deadline import deadline
 from webreach.net.dial import look_up
 from webreach.net.resolve import Resolver, system_resolver
 from webreach.passages.query import Query
-from webreach.policy.destination import Destination, parse_link
+from webreach.policy.destination import Destination
 from webreach.policy.reach import Reach
 from webreach.policy.request import Request
 from webreach.services.choice import Chooser
@@ -36,6 +35,7 @@ from webreach.services.link import Link
 from webreach.services.results import Bill, Citation, Retrieved
 from webreach.services.service import Source
 from webreach.services.snippets import MAX_TITLE_CHARS, clean_line
+from webreach.services.tidy import destination_of
 from webreach.tools.backends import Backends
 from webreach.tools.consent import require_consent
 from webreach.tools.fetch import Fetch, Measure, Outcome
@@ -145,11 +145,8 @@ class HostedPages:
     async def _load(self, request: Request, source: Source, link: Link) -> Fetched:
         assert source.service.fetch is not None
         got = await source.service.fetch(link, request.to)
-        try:
-            final = Request(parse_link(got.final_url, request.to)) if got.final_url else request
-            others = [Request(parse_link(url, request.to)) for url in dict.fromkeys(got.other_urls)]
-        except BadUrl:
-            raise UnexpectedReply.of(link.label, "it names a source that is not a web address") from None
+        final = _reported(got.final_url, link) if got.final_url else request
+        others = [_reported(url, link) for url in dict.fromkeys(got.other_urls)]
         download = self._download(got, final.to, link.label)
         document = await self._workshop.run(download, partial(convert_download, download, "main"))
         if download.kind == "text":
@@ -171,6 +168,12 @@ class HostedPages:
         if len(got.body) > limit:
             raise ResponseTooLarge(f"The page from {label} is over the limit of {limit:,} bytes. Try a smaller page.")
         return Download(to, 200, got.content_type, got.body, kind)
+
+
+def _reported(url: str, link: Link) -> Request:
+    if (to := destination_of(url)) is None:
+        raise UnexpectedReply.of(link.label, "it names a source that is not a web address")
+    return Request(to)
 
 
 def _require_plain(request: Request, source: Source) -> None:

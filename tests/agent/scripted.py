@@ -2,7 +2,9 @@
 
 import inspect
 import json
+import resource
 from collections import deque
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import count
 
@@ -94,3 +96,18 @@ def entries(agent):
 
 def of_type(events, kind):
     return [event for event in events if isinstance(event, kind)]
+
+
+@contextmanager
+def small_disk(max_file_bytes=None):
+    """No file can grow past the size. It gives a function that sets the size later."""
+    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
+
+    def fill_at(size):
+        resource.setrlimit(resource.RLIMIT_FSIZE, (size, limits[1]))
+
+    try:
+        fill_at(max_file_bytes or limits[0])
+        yield fill_at
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)

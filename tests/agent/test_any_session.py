@@ -2,9 +2,8 @@
 
 import asyncio
 import json
-import resource
 from collections import deque
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from pathlib import Path
 
 import pytest
@@ -12,7 +11,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, invariant, rule, run_state_machine_as_test
 
-from tests.agent.scripted import Says, Scripted, call, entries, of_type
+from tests.agent.scripted import Says, Scripted, call, entries, of_type, small_disk
 from webreach import Answer, Settings
 from webreach.agent.agent import Agent
 from webreach.agent.compaction import RECAP_INSTRUCTIONS
@@ -53,15 +52,6 @@ def derived(log):
         elif "message" in entry and entry["message"].get("parts") != []:
             sent[entry["n"]] = entry["message"]
     return [*map(from_json, sent.values())]
-
-
-@contextmanager
-def file_size_limit_restored():
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    try:
-        yield
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
 
 
 class Session(RuleBasedStateMachine):
@@ -110,8 +100,7 @@ class Session(RuleBasedStateMachine):
                 self.typed.append(f"Line {len(self.events)}.")
                 self.agent.say(self.typed[-1])
             case "disk full":
-                size = self.agent.session_path.stat().st_size + 200
-                resource.setrlimit(resource.RLIMIT_FSIZE, (size, resource.getrlimit(resource.RLIMIT_FSIZE)[1]))
+                self.fill_at(self.agent.session_path.stat().st_size + 200)
 
     @rule(steps=st.lists(STEPS, max_size=6), answers=st.lists(st.sampled_from([*Answer, None])), trouble=TROUBLE)
     def take_a_turn(self, steps, answers, trouble):
@@ -122,7 +111,7 @@ class Session(RuleBasedStateMachine):
 
         self.steps, self.answers, self.trouble = deque(steps), deque(answers), trouble
         self.events, self.typed = [], ["Go."]
-        with file_size_limit_restored():
+        with small_disk() as self.fill_at:
             self.runner.run(turn())
         self.trouble = {}
         assert of_type(self.events, Ending) == self.events[-1:]

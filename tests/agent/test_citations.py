@@ -34,6 +34,8 @@ def unmatched(answer, texts=("Another page entirely.", PAGE)):
         ),
         ("[https://honest.test](https://real.test)", "https://real.test"),
         ("[1]: https://a.test/1\n|https://b.test|\n`https://c.test`", "https://a.test/1 https://b.test https://c.test"),
+        ("https://a.test/?id[]=1&f[a][b]=2 https://b.test/x[1]", "https://a.test/?id[]=1&f[a][b]=2 https://b.test/x"),
+        ("[DC](https://a.test/Washington,_D.C.)", "https://a.test/Washington,_D.C."),
         ("出典：https://a.test/潮。次に", "https://a.test/潮"),
         ("```sh\ncurl https://example.test\n```\nUse https:// always.", ""),
     ],
@@ -49,6 +51,17 @@ def test_a_url_is_read_seen_only_in_search_results_or_never_seen():
     answer = "http://www.A.test/café#top https://a.test/café https://b.test/p?id=1&utm_source=x https://b.test/p?id=2"
     labels = [each.label for each in evidence.cited(answer + " https://a.test@b.test/café")]
     assert labels == ["read", "seen only in search results", "never seen", "never seen"]
+
+
+@pytest.mark.parametrize("url", ["https://a.test/Washington,_D.C.", "https://a.test/watch?v=abc_"])
+def test_a_page_whose_address_ends_in_punctuation_counts_as_read(url):
+    evidence = Evidence()
+    evidence.add(read=[url])
+    assert [each.standing for each in evidence.cited(f"See {url} or [this]({url}).")] == ["read"]
+
+
+def test_a_quotation_may_hold_what_the_page_had_to_escape():
+    assert unmatched('"so 2*3 is &amp; stays"', [r"And so 2\*3 is \&amp; stays six."]) == ()
 
 
 @pytest.mark.parametrize(

@@ -2,11 +2,11 @@ import asyncio
 
 import pytest
 
-from tests.agent.scripted import Says, Scripted, call, entries, of_type
+from tests.agent.scripted import Says, Scripted, call, entries, of_type, small_disk
 from tests.support.sites import article
 from webreach.agent.compaction import RECAP_INSTRUCTIONS
 from webreach.agent.conversation import DROPPED, tokens_in
-from webreach.agent.events import CallFinished, Compacted
+from webreach.agent.events import Answered, CallFinished, Compacted
 from webreach.errors import ModelUnavailable, WindowFull
 from webreach.models.interface import TextDelta
 from webreach.models.messages import Reasoning
@@ -169,3 +169,17 @@ async def test_an_answer_that_fills_the_window_is_asked_for_again_but_not_for_ev
     assert "give it again" in agent.script.requests[-1].messages[-1].text
     assert (await agent.run("More.")).kind == "window_full"
     assert len(agent.script.steps) > 30
+
+
+async def test_a_recap_never_parts_a_call_from_the_result_that_a_later_turn_wrote(make_agent):
+    def fill_the_disk(event):
+        if isinstance(event, Answered):
+            fill_at(agent.session_path.stat().st_size)
+
+    agent = make_agent(Says(LONG, [call("read", path=".")]), FULL, FULL, "Tides.", "Done.")
+    agent.on_event = fill_the_disk
+    with small_disk() as fill_at:
+        assert (await agent.run("First.")).error == "session_error"
+    agent.on_event = None
+    assert (await agent.run("Second.")).text == "Done."
+    assert agent.script.requests[-1].results == []

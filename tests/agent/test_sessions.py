@@ -1,13 +1,12 @@
 import json
 import os
-import resource
 import subprocess
 import sys
 from pathlib import Path
 
 import pytest
 
-from tests.agent.scripted import Says, Scripted, call, entries, of_type
+from tests.agent.scripted import Says, Scripted, call, entries, of_type, small_disk
 from tests.support.sites import article
 from webreach import Answer
 from webreach.agent.errors import NoSuchSession, SessionDamaged, SessionError, SessionInUse
@@ -147,16 +146,20 @@ async def test_nothing_runs_that_the_log_cannot_take_and_the_session_recovers(ma
     (workspace / "big").write_text(big := "x" * 15_000)
     calls = [call("read", path="big"), call("write", path="a", content="a")]
     agent = make_agent(Says(big if fails_at == "answer" else "", calls), "Back.")
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (10_000, limits[1]))
-    try:
+    with small_disk(10_000):
         ending = await agent.run("Go.")
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert (ending.kind, ending.error, (workspace / "a").exists()) == ("failed", "session_error", False)
     assert (await agent.run("Again.")).kind == "done"
     assert entries(agent)[-1]["text"] == "Back."
     assert not any("Not run" in each.text for each in of_type(agent.events, CallFinished) if each.name == "read")
+
+
+async def test_a_session_that_cannot_be_begun_leaves_no_file_and_hands_the_prompt_back(make_agent):
+    agent = make_agent("Back.")
+    with small_disk(50):
+        ending = await agent.run("Go.")
+    assert ("File too large" in ending.line, ending.unsent, agent.session_path.exists()) == (True, ("Go.",), False)
+    assert (await agent.run("Go.")).text == "Back."
 
 
 # One process imports webreach, then forks a run for each point, which kills itself right after showing that event.

@@ -1,11 +1,10 @@
 import json
 import os
 import re
-import resource
 
 import pytest
 
-from tests.agent.scripted import call, of_type
+from tests.agent.scripted import call, of_type, small_disk
 from tests.support.sites import article
 from webreach import Answer, Settings
 from webreach.agent.events import CallFinished, event_json
@@ -29,8 +28,8 @@ async def test_write_edit_and_bash_are_found_through_tool_search(make_agent, que
     assert after.tools == before.tools + found
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
-@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 async def test_a_file_reads_the_same_and_keeps_its_form_however_it_was_saved(use, workspace, encoding, newline):
     file = workspace / "a.txt"
     file.write_text("één\ntwee\ndrie\n", encoding, newline=newline)
@@ -38,8 +37,48 @@ async def test_a_file_reads_the_same_and_keeps_its_form_however_it_was_saved(use
     await use("edit", path="a.txt", old_text="één\ntwee", new_text="1\n2")
     await use("edit", path="a.txt", old_text="drie", new_text="3\n4")
     assert file.read_bytes() == "1\n2\n3\n4\n".replace("\n", newline).encode(encoding)
-    await use("write", path="a.txt", content="vier")
-    assert file.read_bytes() == "vier".encode(encoding)
+    await use("write", path="a.txt", content="vier\n")
+    assert file.read_bytes() == f"vier{newline}".encode(encoding)
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [("Größe der Flut", "cp1252"), ("Привет мир, как дела", "cp1251"), ("<meta charset=latin1> Größe", "utf-8")],
+)
+async def test_new_text_takes_the_files_encoding(use, workspace, text, encoding):
+    (workspace / "a").write_text(f"{text} =", encoding)
+    assert (await use("read", path="a")).text == f"{text} ="
+    await use("edit", path="a", old_text=" =", new_text=f" {text}")
+    assert (workspace / "a").read_text(encoding) == f"{text} {text}"
+
+
+@pytest.mark.parametrize(
+    ("data", "name", "arguments"),
+    [
+        (b"caf\xe9 old", "edit", {"old_text": "old", "new_text": "潮"}),
+        ("大潮は新月と満月の頃に old".encode("cp932") + b"\xfb\xfc", "edit", {"old_text": "old", "new_text": "new"}),
+        (b"\xef\xbb\xbfcaf\xe9", "write", {"content": "caf\ufffd!"}),
+    ],
+    ids=["no such letter", "a letter with two codes", "a mark copied back"],
+)
+async def test_a_change_that_would_lose_a_character_is_refused(use, workspace, data, name, arguments):
+    (workspace / "a").write_bytes(data)
+    assert ((await use(name, path="a", **arguments)).error, (workspace / "a").read_bytes()) == ("file_error", data)
+
+
+async def test_text_is_found_as_it_was_read_in_a_file_with_mixed_line_ends(use, workspace):
+    (workspace / "a").write_bytes(b"a\r\nb\nc\na\nb\r\n")
+    assert "more than once" in (await use("edit", path="a", old_text="a\nb", new_text="x")).text
+    await use("edit", path="a", old_text="a\nb\nc", new_text="x")
+    assert (workspace / "a").read_bytes() == b"x\na\nb\r\n"
+
+
+async def test_a_key_that_is_wrapped_in_a_file_does_not_hide_a_change_from_the_question(use, workspace, monkeypatch):
+    monkeypatch.setenv("BRAVE_API_KEY", KEY)
+    (workspace / "a").write_text(f"{KEY[:15]}\n{KEY[15:]}\n\n\n\nold\n")
+    asked = []
+    await use("edit", {"mode": "ask", "ask": asked.append}, path="a", old_text="old", new_text="new")
+    assert "+new" in asked[0].text
 
 
 async def test_an_edit_leaves_undecodable_bytes_the_mode_and_links_alone(use, workspace):
@@ -142,14 +181,15 @@ async def test_an_edit_that_is_not_certain_changes_nothing(use, workspace, old, 
 async def test_a_write_that_fails_halfway_leaves_the_old_file_whole(make_agent, workspace):
     (workspace / "a").write_text(before := "a" * 100_000 + "b")
     agent = make_agent(call("edit", path="a", old_text="b", new_text="c"), "Done.")
-    limits = resource.getrlimit(resource.RLIMIT_FSIZE)
-    resource.setrlimit(resource.RLIMIT_FSIZE, (50_000, limits[1]))
-    try:
+    with small_disk(50_000):
         await agent.run("Go.")
-    finally:
-        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
     assert of_type(agent.events, CallFinished)[0].error == "file_error"
     assert [(each.name, each.read_text()) for each in workspace.iterdir()] == [("a", before)]
+
+
+async def test_a_write_that_fails_leaves_no_new_folder(use, workspace):
+    assert (await use("write", path=f"new/{'x' * 300}/a", content="")).error == "file_error"
+    assert list(workspace.iterdir()) == []
 
 
 async def test_the_question_shows_the_change_and_a_file_saved_meanwhile_is_kept(use, workspace):

@@ -1,5 +1,6 @@
 import json
 import os
+import resource
 import signal
 import subprocess
 import sys
@@ -37,6 +38,15 @@ def test_only_the_answer_goes_to_stdout(ask, model, fetch, page):
     assert model.requests[0].items[-1][1].endswith("Why tides?\n\nMy notes.")
 
 
+def test_an_answer_that_the_session_cannot_keep_still_reaches_stdout(command, model):
+    def fill_the_disk():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (5000, 5000))
+
+    model.script(Answer("word " * 2000))
+    done = command("ask", "Go", env=os.environ | {"PYTHONDONTWRITEBYTECODE": "1"}, preexec_fn=fill_the_disk)
+    assert (done.returncode, done.stdout.count("word"), "File too large" in done.stderr) == (1, 2000, True)
+
+
 def test_json_prints_every_event_and_ends_with_the_ending(ask, model, fetch, page):
     model.script(fetch, Answer(f"See {page}"))
     done = ask("--json", "--mode", "fullAccess", "Go")
@@ -57,7 +67,7 @@ def stdin(monkeypatch):
         yield far
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
 def test_a_piped_prompt_is_read_as_shells_write_it(stdin, encoding):
     stdin.write("Größe?\r\nZwei\r\n".encode(encoding))
     stdin.close()

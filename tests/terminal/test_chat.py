@@ -6,6 +6,8 @@ import threading
 from tests.support.models import Answer, Call, Failure
 from tests.support.pseudo_terminal import PseudoTerminal
 from tests.terminal.screen import CTRL_C, CTRL_D, CTRL_O, CTRL_R, ENTER, ESC, IDLE, SHIFT_TAB, UP, pasted
+from webreach.cli.terminal.history import Prompts
+from webreach.policy.secrets import Secrets
 
 HOSTILE = "\x1b]0;title\x07 \x1b[2J \x9b31m \x1b]52;c;eA==\x07"
 
@@ -133,6 +135,21 @@ def test_earlier_prompts_come_back_in_the_next_chat_but_none_with_a_key(chat, mo
     assert (home / "prompts.jsonl").stat().st_mode & 0o777 == 0o600
     again = chat().type(UP * 3).sees("› about tides").type(CTRL_C).sees(IDLE)
     again.type(CTRL_R, "tid").sees("› about tides", "earlier prompt with: tid")
+
+
+def test_a_torn_line_in_the_prompts_file_costs_no_other_prompt(home):
+    (file := home / "prompts.jsonl").write_text('"one"\n"tw')
+    prompts = Prompts(file, lambda: Secrets({}))
+    prompts.append_string("three")
+    assert list(prompts.load_history_strings()) == ["three", "one"]
+
+
+def test_the_line_editors_own_keys_keep_no_key_for_later(chat, home):
+    screen = chat().type("sk-ant-0123456789abcdefghijklmn", ESC + "#").send("/login exa").sees("Key for exa")
+    screen.type("typed-0123456789", CTRL_O, "stored-0123456789", ENTER).sees("Stored", IDLE)
+    screen.send("/settings").sees("Settings (").type("\x10", "?").sees("Nothing matches.")
+    assert "typed-" not in screen.text
+    assert "sk-ant" not in (home / "prompts.jsonl").read_text()
 
 
 def test_text_wraps_to_a_terminal_that_was_made_narrow(chat, model):

@@ -82,6 +82,7 @@ def test_clear_resume_and_compact_change_what_the_model_is_sent(chat, model):
         "# Mine\r\n[search]\r\nlanguage = 'de'  # German\r\n",
         "\ufeff[fetch]\nmax_chars = 9_000 # less\n",
         "search.language = 'de'\n[fetch]\nmax_chars = 9000\n",
+        "providers.exa.training = 'ask'\nagent.speed = 'fast'\n",
         "search = { language = 'de' }\n",
         "[providers.exa]\ntraining = 'allow'\n[search]\nproviders = ['brave']\n[providers.brave]\ntraining = 'ask'\n",
     ],

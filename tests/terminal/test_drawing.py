@@ -1,3 +1,4 @@
+import logging
 import re
 
 import pytest
@@ -24,13 +25,16 @@ BLOCKS = [
     "> quoted\n> twice\n\n",
     "    indented\n\n    code\n\n",
     "---\n",
+    "- a | b\n--|--\n",
+    "99. ~~~\n0. wide\n  0. and\n\n",
+    '```python\n"""\n' + "text\n" * 35 + '"""\n```\n',
     "[1]: https://a.test/one\n",
     "\n",
 ]
 
 
-def streamed(text, step, width=60):
-    markdown, lines = stream.MarkdownStream(Painter(lambda: width, styled=False)), []
+def streamed(text, step, width=60, styled=False):
+    markdown, lines = stream.MarkdownStream(Painter(lambda: width, styled=styled)), []
     for at in range(0, len(text), step or len(text)):
         markdown.add(text[at : at + step] if step else text)
         lines += markdown.settled() if step else []
@@ -38,9 +42,31 @@ def streamed(text, step, width=60):
 
 
 @settings(max_examples=40)
-@given(st.lists(st.sampled_from(BLOCKS), min_size=1, max_size=5), st.integers(1, 90))
-def test_an_answer_looks_the_same_however_it_arrives(blocks, step):
-    assert streamed("".join(blocks), step) == streamed("".join(blocks), 0)
+@given(st.lists(st.sampled_from(BLOCKS), min_size=1, max_size=5), st.integers(1, 90), st.sampled_from([12, 60]))
+def test_an_answer_looks_the_same_however_it_arrives(blocks, step, width):
+    assert streamed("".join(blocks), step, width, styled=True) == streamed("".join(blocks), 0, width, styled=True)
+
+
+PIECES = ["\x1b[2J", "\x9b", "\x07", "\r", "\u202e", "\ud800", "&#27;", "<http://a.test/%1b%07>", "[a](", ")", "a"]
+
+
+@settings(max_examples=60)
+@given(st.lists(st.sampled_from([*PIECES, "\n", "```", "`", "- ", "> ", "# ", "|a|\n|-|\n"])), st.integers(1, 9))
+def test_no_control_character_in_an_answer_reaches_the_terminal(pieces, step):
+    for line in streamed("".join(pieces), step, styled=True):
+        assert re.sub(r"\x1b\[[\d;]+m", "", line).isprintable()
+
+
+def test_a_bare_link_is_shown_as_written_and_not_as_a_host_that_it_imitates():
+    assert streamed("<https://xn--pple-43d.test/%41>", 0) == ["", "https://xn--pple-43d.test/%41"]
+
+
+def test_a_warning_that_is_logged_becomes_a_line_of_the_transcript():
+    lines = []
+    with Transcript(Painter(lambda: 80, styled=False), lines.extend).showing_warnings():
+        logging.getLogger("webreach").warning("%s is full.", "The disk")
+    logging.getLogger("webreach").warning("Later.")
+    assert lines == ["", "The disk is full."]
 
 
 @pytest.mark.parametrize("width", [12, 30, 80])
@@ -50,6 +76,8 @@ def test_an_answer_looks_the_same_however_it_arrives(blocks, step):
         "|" + "".join(f" w{n} |" for n in range(9)) + "\n|" + "---|" * 9 + "\n| w9 |\n",
         "".join(f"{'  ' * n}- w{n}\n" for n in range(30)),
         "".join(f"{'>' * n} w{n}\n" for n in range(1, 30)),
+        "| w0 | w1 |\n|---|---|\n| w2 | `w3 | w4` |\n\n> | w5 |\n> |---|\n> | w6 | w7 |\n",
+        '[w0](w1 "w2") ![w3](w4 "w5")\n',
         "[w0](https://a.test/w1) ![w2](https://a.test/w3) <b w4> [w5][w6]\n\n[w7]: https://a.test/w8\n",
     ],
 )

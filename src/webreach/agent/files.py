@@ -170,12 +170,13 @@ def _window(lines: list[str], first: int, limit: int | None, column: int, secret
 
 def _replace_atomically(path: Path, data: bytes) -> None:
     """A failure or a kill leaves the old file whole. The new one has its mode, attributes and, if it may, owner."""
-    path.parent.mkdir(parents=True, exist_ok=True)
+    new_folders = [folder for folder in path.parents if not folder.exists()]
     status = path.stat() if path.exists() else None
     if status and not os.access(path, os.W_OK):
         raise PermissionError(13, "The file is read-only")
     draft = path.with_name(f".webreach-{os.urandom(6).hex()}.tmp")
     try:
+        path.parent.mkdir(parents=True, exist_ok=True)
         mode = 0o600 if status else 0o666
         with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
             if status and sys.platform != "win32":
@@ -187,5 +188,8 @@ def _replace_atomically(path: Path, data: bytes) -> None:
             file.flush()
             os.fsync(file.fileno())
         draft.replace(path)
-    finally:
-        draft.unlink(missing_ok=True)
+    except BaseException:
+        for remove in (draft.unlink, *(folder.rmdir for folder in new_folders)):
+            with suppress(OSError):
+                remove()
+        raise

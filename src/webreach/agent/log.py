@@ -60,7 +60,7 @@ class SessionLog:
         except BaseException as error:
             self.close()
             if isinstance(error, OSError):
-                raise SessionError(f"{self.path} cannot be opened: {error.strerror}.") from None
+                raise SessionError(f"{self.path} cannot be opened for writing: {error.strerror}.") from None
             raise
 
     def append(self, entry: Entry) -> None:

@@ -5,7 +5,6 @@ import sys
 from pathlib import Path, PurePath
 
 from webreach.agent.errors import FileError, OutsideWorkspace, ProtectedFile
-from webreach.config.consent import Consents
 from webreach.config.paths import PROJECT_FILE, Paths
 from webreach.config.settings import Settings
 from webreach.errors import UsageError
@@ -36,8 +35,7 @@ class Workspace:
         # Sessions hold results that were cleared, and other projects' conversations.
         self._private = [path for each in homes for path in (each.keys_file, each.sessions_dir)]
         self._private += [each.state_dir / PROMPTS_FILE for each in homes]
-        self._settings = [path for each in homes for path in (each.config_file, each.log_file)]
-        self._settings += [file for each in homes if (file := Consents(Settings(paths=each)).file)]
+        self._settings = [path for each in homes for path in (each.config_file, each.log_file, each.consent_file)]
         self._settings += [self.root / PROJECT_FILE, *settings.files]
 
     def locate(self, name: str, *, writing: bool) -> Location:

@@ -66,7 +66,7 @@ class Chat:
             self._send(first_prompt)
         ticking = asyncio.create_task(self._tick())
         try:
-            with suppress(EOFError):  # the terminal has gone
+            with self.transcript.showing_warnings(), suppress(EOFError):  # the terminal may go
                 await self.screen.app.run_async(set_exception_handler=False)
         finally:
             ticking.cancel()

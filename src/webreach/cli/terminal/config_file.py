@@ -23,8 +23,12 @@ def save_setting(file: Path, name: str, value: str | list[str]) -> None:
         Settings().merged(document.unwrap(), source=str(file))
         while path[1:] and path[0] in table:
             table = table[path.pop(0)]
-        # In one step: tomlkit loses what is added to a new table under one that the file has in two places.
-        table[path[0]] = reduce(lambda inner, key: {key: inner}, reversed(path[1:]), cast(object, value))
+        if path[1:] and any(key and key.is_dotted() and name.startswith(f"{key.key}.") for key, _ in document.body):
+            # tomlkit would put the new table's header among the dotted keys, where it takes in those that follow.
+            document.add(tomlkit.key(name.split(".")), value)
+        else:
+            # In one step: tomlkit loses what is added to a new table under one that the file has in two places.
+            table[path[0]] = reduce(lambda inner, key: {key: inner}, reversed(path[1:]), cast(object, value))
         changed = tomlkit.dumps(document)
         Settings().merged(tomlkit.parse(changed).unwrap())
         write_private(file, changed.replace("\n", "\r\n") if "\r\n" in text else changed)

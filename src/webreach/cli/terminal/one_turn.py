@@ -27,7 +27,8 @@ async def run_turn(agent: Agent, prompt: str, *, as_json: bool) -> Ending:
     agent.on_event, agent.ask = view.take, agent.ask and view.ask
     moving = asyncio.create_task(view.move())
     try:
-        return await agent.run(prompt)
+        with view.transcript.showing_warnings():
+            return await agent.run(prompt)
     finally:
         moving.cancel()
         view.erase()
@@ -42,7 +43,7 @@ class _View:
             self._moves and sys.stdout.isatty() and os.path.sameopenfile(sys.stdout.fileno(), sys.stderr.fileno())
         )
         painter = Painter(lambda: _size(self._moves).columns, styled=self._moves)
-        self._transcript = Transcript(painter, self._write, can_unfold=False)
+        self.transcript = Transcript(painter, self._write, can_unfold=False)
         self._moving_rows = 0
         self._is_asking = False
         self._is_first = True
@@ -61,7 +62,7 @@ class _View:
                     return
             if isinstance(event, Ending) and event.text.strip() and event.text != self._remark:
                 show(visible(event.text))  # a pipe often ends at the terminal too
-        self._transcript.take(event)
+        self.transcript.take(event)
 
     async def ask(self, question: Question) -> Answer | None:
         self.erase()
@@ -70,14 +71,14 @@ class _View:
             return await ask_on_terminal(question)
         finally:
             self._is_asking = False
-            self._transcript.begin("Running")
+            self.transcript.begin("Running")
 
     async def move(self) -> None:
-        self._transcript.begin()
+        self.transcript.begin()
         while self._streams:  # in a pipeline, the next program may be drawing on the same terminal
             await asyncio.sleep(FRAME_SECONDS)
             if not self._is_asking:
-                lines = self._transcript.live()[-max(_size(True).lines - 2, 1) :]
+                lines = self.transcript.live()[-max(_size(True).lines - 2, 1) :]
                 # With wrapping off, each line takes one row.
                 self._send("\x1b[?7l" + "".join(f"{line}\n" for line in lines) + "\x1b[?7h")
                 self._moving_rows = len(lines)

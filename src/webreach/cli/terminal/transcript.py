@@ -1,7 +1,9 @@
 """The agent's events as lines: those that are final go to the terminal's scrollback, and a few below them move."""
 
+import logging
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
@@ -56,6 +58,15 @@ class Fold:
     opened: bool = False
 
 
+class _Warnings(logging.Handler):
+    def __init__(self, note: Callable[[str, str], None]) -> None:
+        super().__init__(logging.WARNING)
+        self._note = note
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._note(record.getMessage(), WARNING)
+
+
 class Transcript:
     def __init__(self, painter: Painter, write: Callable[[list[str]], object], *, can_unfold: bool = True) -> None:
         self.painter = painter
@@ -75,6 +86,15 @@ class Transcript:
 
     def note(self, text: str, style: str = FAINT) -> None:
         self.show(words(text, style))
+
+    @contextmanager
+    def showing_warnings(self) -> Iterator[None]:
+        """Left to itself, `logging` would write them across the rows that are redrawn."""
+        logging.getLogger().addHandler(handler := _Warnings(self.note))
+        try:
+            yield
+        finally:
+            logging.getLogger().removeHandler(handler)
 
     def begin(self, doing: str = "Waiting for the model") -> None:
         self._doing, self._since = doing, time.monotonic()

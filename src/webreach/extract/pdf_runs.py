@@ -100,8 +100,9 @@ def read_runs(page: PdfTextPage) -> list[Run]:
         for first, words, left, right in _phrases(handle, text, start, end, turns, points):
             runs.append(Run(words, left, right, baseline, points, turns, text[first - 1] in " \t\xa0", source))
             same_font.append(runs[-1])
+    in_dingbats = len(_DINGBAT_LETTERS.findall(text)) > max(len(text) / 10, 10)
     for font, members in by_font.items():
-        _apply_font(font, members)
+        _apply_font(font, members, in_dingbats)
     return [run for run in runs if run.text]
 
 
@@ -165,14 +166,11 @@ def _stretches(page: Handle, text: str) -> Iterator[tuple[int, int, int]]:
             yield source, start, end
 
 
-def _apply_font(font: int, runs: list[Run]) -> None:
+def _apply_font(font: int, runs: list[Run], in_dingbats: bool) -> None:
     buffer = create_string_buffer(200)
     raw.FPDFFont_GetBaseFontName(cast(font, raw.FPDF_FONT), buffer, len(buffer))
     name = buffer.value.decode("latin-1").rpartition("+")[2]
-    in_dingbats = "dingbat" not in name.lower() and sum(
-        bool(_DINGBAT_LETTERS.search(run.text)) for run in runs
-    ) * 2 > len(runs)
-    meanings = _FROM_DINGBATS if in_dingbats else _LARGE_SYMBOLS if _LARGE_SYMBOL_FONT.search(name) else None
+    meanings = _LARGE_SYMBOLS if _LARGE_SYMBOL_FONT.search(name) else _FROM_DINGBATS if in_dingbats else None
     for run in runs:
         if meanings:
             run.text = run.text.translate(meanings)

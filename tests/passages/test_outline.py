@@ -162,4 +162,5 @@ def test_a_defined_term_opens_its_definition_with_its_aliases_and_members():
 
 
 def test_half_an_escaped_emoji_stays_an_escape():
-    assert outline(reader('["cut \\ud83d"]', content_type="application/json")) == [(0, '["cut \\ud83d"]', 14)]
+    text = '["cut \\ud83d\\ud83d"]'
+    assert outline(reader(text, content_type="application/json")) == [(0, text, len(text))]

@@ -24,7 +24,7 @@ MARKDOWN = re.compile(
     re.VERBOSE,
 )
 JSON_ESCAPES = re.compile(
-    r'\\(?P<json>u[dD][89abAB][0-9a-fA-F]{2}\\u[0-9a-fA-F]{4}|u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|["\\/nrt])'
+    r'\\(?P<json>u[dD][89abAB][0-9a-fA-F]{2}\\u[dD][c-fC-F][0-9a-fA-F]{2}|u(?![dD][89a-fA-F])[0-9a-fA-F]{4}|["\\/nrt])'
 )
 
 Markup = re.Pattern[str] | None

@@ -34,6 +34,10 @@ SHAPES = {
     "kept white space": ('<div style="white-space: pre-wrap">a\nb\n\nc</div>', "a\nb\n\nc"),
     "numbered steps": ('<ol start="9"><li>a<li>b<ul><li>c</ul><li value="20">d</ol>', "9. a\n10. b\n    - c\n20. d"),
     "a countdown": ("<ol reversed><li>a<li>b</ol>", "2. a\n1. b"),
+    "lettered points": (
+        '<ol type=a start=26><li> <p>one</p><ol style="LIST-STYLE: Upper-Roman" start=14><li>two</ol><li>three</ol>',
+        "- z. one\n  - XIV. two\n- aa. three",
+    ),
     "a sublist beside its item": ("<ul><li>a</li><ul><li>b</li></ul><li>c</li></ul>", "- a\n  - b\n- c"),
     "tasks": (
         "<ul><li><input type=checkbox disabled checked> a<li><input type=checkbox disabled> b</ul>",

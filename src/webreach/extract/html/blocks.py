@@ -17,6 +17,7 @@ class ListState:
         self.number = number
         """Of the next item; None in a list with bullets."""
         self.step = step
+        self.lettering: str | None = None
         self.is_layout = is_layout
         """Its items have headings, so bullets would only indent whole sections."""
         self.indent = ""

@@ -11,6 +11,7 @@ from webreach.extract.html.code import code_of, language_of
 from webreach.extract.html.escaping import escape_heading, escape_inline, escape_line_starts
 from webreach.extract.html.idioms import rewrite_idioms
 from webreach.extract.html.inline import BOLD, BREAK, LINK
+from webreach.extract.html.lettering import letter, lettering_of
 from webreach.extract.html.phrasing import PHRASING, Handlers, PhrasingRenderer
 from webreach.extract.html.tables import integer_attribute
 from webreach.extract.html.tree import HEADING_TAGS, HEADINGS, child_elements
@@ -97,6 +98,7 @@ class _Renderer(PhrasingRenderer):
             self._list = ListState(integer_attribute(element, "start", 1))
         else:
             self._list = ListState(integer_attribute(element, "start", len(child_elements(element))), -1)
+        self._list.lettering = lettering_of(element) if element.tag == "ol" else None
         # Editors often write a sublist after its item instead of inside it.
         continued = outer if outer and self._blocks.ends_with(outer) and element.matches("ul>*,ol>*") else None
         if continued:
@@ -116,6 +118,9 @@ class _Renderer(PhrasingRenderer):
         if state.number is not None:
             number = integer_attribute(element, "value", state.number)
             marker, state.number = f"{max(number, 0)}. ", number + state.step
+            if state.lettering:
+                marker = "- "
+                letter(element, number, state.lettering)
         if self._lines is not None:
             first = len(self._lines)
             self._walk(element)

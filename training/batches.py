@@ -41,7 +41,7 @@ def encode(example: Example, vocabulary: np.ndarray) -> Encoded:
     bags = features.bags
     rows = vocabulary.searchsorted(bags.words).clip(0, len(vocabulary) - 1)
     known = vocabulary[rows] == bags.words
-    words = csr_matrix((np.ones(known.sum()), (bags.owners[known], rows[known])), (bags.count, len(vocabulary)))
+    words = csr_matrix((np.ones(known.sum()), (bags.owners[known], rows[known])), (bags.size, len(vocabulary)))
     words = words[bags.of_parts.ravel()].tocoo()
     spread = _spread(features)
     weights = np.sqrt(features.lengths)

@@ -6,7 +6,6 @@ from pathlib import Path
 from statistics import mean
 from unittest.mock import patch
 
-import numpy as np
 import turbohtml
 from corpus import FOLDS, Page, read_snippets, read_wcxb
 from labels import tokens
@@ -50,7 +49,7 @@ def main() -> None:
     parser.add_argument("folds", type=Path, help="as given to train.py")
     parser.add_argument("--script", choices=SCRIPTS, help="show the model the text in this script")
     args = parser.parse_args()
-    networks = [Network(np.load(args.folds / f"{fold}.npz")) for fold in range(FOLDS)]
+    networks = [Network(args.folds / f"{fold}.bin") for fold in range(FOLDS)]
 
     by_kind = defaultdict(list)
     for page in read_wcxb(args.wcxb):

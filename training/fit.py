@@ -1,5 +1,8 @@
 """Fit one model."""
 
+import json
+from pathlib import Path
+
 import numpy as np
 import torch
 from batches import Batch, encode, stack
@@ -21,8 +24,8 @@ KIND_WEIGHT = 0.1
 AVERAGED_SHARE = 0.15  # the weights kept are a moving average over about this share of the steps
 
 
-def fit(examples: list[Example], vectors: dict[int, np.ndarray], seed: int) -> dict[str, np.ndarray]:
-    """Return the weights as the product loads them."""
+def fit(examples: list[Example], vectors: dict[int, np.ndarray], seed: int, file: Path) -> None:
+    """Write the weights as the product loads them."""
     rng = np.random.default_rng(seed)
     torch.manual_seed(seed)
     vocabulary = np.array([word for word in common_words(examples).tolist() if word in vectors], np.uint32)
@@ -54,13 +57,17 @@ def fit(examples: list[Example], vectors: dict[int, np.ndarray], seed: int) -> d
             average.lerp_(parameter.detach(), min(1, max(1 / (steps * AVERAGED_SHARE), 2 / step)))
     for average, parameter in zip(averages, parameters, strict=True):
         parameter.data = average
-    weights = model.eval().export(vocabulary)
+    write_weights(model.eval().export(vocabulary), file)
 
     # The product computes the same network by other means; a slip in either would otherwise go unseen.
     expected = model(stack(pages[:1], len(vocabulary), None))[0].detach().numpy()
     features = examples[0].features
-    np.testing.assert_allclose(Network(weights).score(features).blocks, expected[features.tree.blocks], atol=0.05)
-    return weights
+    np.testing.assert_allclose(Network(file).score(features).blocks, expected[features.tree.blocks], atol=0.05)
+
+
+def write_weights(arrays: dict[str, np.ndarray], file: Path) -> None:
+    fields = [(name, array.dtype.str, array.shape) for name, array in arrays.items()]
+    file.write_bytes(json.dumps(fields).encode() + b"\n" + b"".join(array.tobytes() for array in arrays.values()))
 
 
 def _is_matrix(parameter: Tensor) -> bool:

@@ -6,12 +6,11 @@ from batches import CHANNELS, Batch
 from scipy.sparse import csr_matrix
 from torch import Tensor, nn
 
-from webreach.extract.selection.network import PAGE_KINDS
+from webreach.extract.selection.network import LAYERS, PAGE_KINDS
 
 WIDTH = 64
 MESSAGE_WIDTH = 16
 WORD_WIDTH = 32
-LAYERS = 2
 DROPOUT = 0.1
 
 

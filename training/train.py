@@ -33,12 +33,12 @@ def main() -> None:
     vectors = word_vectors(common_words(examples), spellings)
     print(f"{len(examples)} pages, {len(vectors)} words", flush=True)
 
-    np.savez(args.out, **fit(examples, vectors, args.seed))
+    fit(examples, vectors, args.seed, args.out)
     print(f"wrote {args.out}", flush=True)
     for fold in range(FOLDS) if args.folds else ():
         args.folds.mkdir(parents=True, exist_ok=True)
         others = [example for example in examples if example.page.fold != fold]
-        np.savez(args.folds / f"{fold}.npz", **fit(others, vectors, args.seed))
+        fit(others, vectors, args.seed, args.folds / f"{fold}.bin")
         print(f"wrote fold {fold}", flush=True)
 
 

@@ -41,7 +41,7 @@ def common_words(examples: list[Example]) -> np.ndarray:
 def word_vectors(hashes: np.ndarray, spellings: Counter[str]) -> dict[int, np.ndarray]:
     """Encode the commonest spelling of each hash, and keep the leading principal components."""
     ranked = sorted(spellings, key=lambda word: (-spellings[word], word))
-    split, wanted = split_words(ranked), set(hashes.tolist())
+    split, wanted = split_words(ranked, []), set(hashes.tolist())
     best: dict[int, str] = {}
     for word, owner in zip(split.hashes.tolist(), split.owners, strict=True):
         if word in wanted:

@@ -26,7 +26,7 @@ def links(*labels):
 
 def select(html, title="Crossing to the island"):
     body = turbohtml.parse(html).select_one("body")
-    return body, keep_main(body, title=title, url="https://harbour.test/guide/crossing")
+    return body, keep_main(body, title=title, url="https://harbour.test/guide/crossing", description="")
 
 
 @pytest.fixture(params=FRAMES)
@@ -200,7 +200,6 @@ def test_prose_that_was_left_out_is_counted_apart_from_menus():
         f'<nav>{links(*["Fares"] * 40)}</nav><main>{PARAGRAPHS}</main><div class="footer">{legal}</div>'
     )
     assert selection.dropped_prose_chars == len(legal) + 1
-    assert selection.dropped_chars > selection.dropped_prose_chars + 200
 
 
 def test_notes_in_a_footer_stay_when_the_text_refers_to_them(main_of):

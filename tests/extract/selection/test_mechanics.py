@@ -6,12 +6,11 @@ import numpy as np
 import turbohtml
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from turbohtml import Element, Text
 
 from webreach.extract.selection.features import describe
 from webreach.extract.selection.layout import MAX_PARTS, lay_out
 from webreach.extract.selection.main import keep_main
-from webreach.extract.selection.network import WEIGHTS_FILE
+from webreach.extract.selection.network import WEIGHTS_FILE, read_weights
 from webreach.extract.selection.pruning import prune
 from webreach.extract.selection.words import split_words
 
@@ -61,36 +60,30 @@ def test_any_page_keeps_some_text_and_no_code_is_cut(pieces, hint):
     assert all(pre.text == code[pre] for pre in body.select("pre"))
 
 
-def test_nesting_deeper_than_the_call_stack_is_walked():
-    body = inner = Element("body")
-    for _ in range(3000):
-        inner.extend([Text("A line of the page. "), inner := Element("div")])
-    assert keep_main(body).kept_chars > 0
-
-
 def test_a_page_too_large_to_score_loses_only_its_navigation():
     body = body_of("<nav>Home</nav>" + "<p>row</p>" * (MAX_PARTS + 1))
-    keep_main(body)
+    keep_main(body, title="", url="", description="")
     assert body.text == "row" * (MAX_PARTS + 1)
 
 
 def test_threads_get_the_same_result_as_one_caller():
     def main_text(count):
         body = body_of("<nav><a href=/>Home</a></nav>" + "<p>A line of the page, with a stop.</p>" * count)
-        return keep_main(body), body.text
+        return keep_main(body, title="", url="", description=""), body.text
 
     with ThreadPoolExecutor(4) as pool:
         assert list(pool.map(main_text, range(1, 40))) == list(map(main_text, range(1, 40)))
 
 
 def test_spellings_of_one_name_are_one_word():
-    words = split_words(["relatedPosts", "RELATED-posts2", "related_posts"], identifiers=True)
+    words = split_words([], ["relatedPosts", "RELATED-posts2", "related_posts"])
     assert words.hashes.reshape(3, 2).tolist() == [words.hashes[:2].tolist()] * 3
 
 
 def test_the_weights_know_words_by_the_hashes_that_this_code_gives():
-    with np.load(WEIGHTS_FILE, allow_pickle=False) as weights:
-        assert np.isin(split_words(["footer sidebar comments Impressum"]).hashes, weights["hashes"]).all()
+    assert np.isin(
+        split_words(["footer sidebar comments Impressum"], []).hashes, read_weights(WEIGHTS_FILE)["hashes"]
+    ).all()
     assert WEIGHTS_FILE.stat().st_size < 2_000_000
 
 

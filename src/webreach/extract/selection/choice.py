@@ -6,8 +6,9 @@ import numpy as np
 from turbohtml import Element
 
 from webreach.extract.html.tables import is_data_table
+from webreach.extract.html.tree import HEADING_TAGS
 from webreach.extract.selection.features import Features
-from webreach.extract.selection.layout import HEADING, HEADING_TAGS, TRAITS, Layout
+from webreach.extract.selection.layout import HEADING, TRAITS, Layout
 from webreach.extract.selection.network import Scores
 from webreach.extract.selection.tree import Bools, running_sums
 
@@ -35,14 +36,12 @@ _CODE = TRAITS["pre"] | TRAITS["math"]
 _LISTS = TRAITS["ul"] | TRAITS["ol"] | TRAITS["dl"]
 _LABELS = HEADING | TRAITS["summary"] | TRAITS["dt"] | TRAITS["tab"]
 # Code and tables that are drawn with neither `pre` nor `table`.
-_WIDGET = re.compile(
-    r"CodeMirror|[mo]-editor|ace_editor|highlight(?:er)?\b|code-?block|-syntax|fragment\b|summary-table"
-)
-_MARGIN_NAME = re.compile(r"sidebar|widget-area|(?:^|\s|site-|page-)footer")
-_SIDEBAR_NAME = re.compile(r"(?<!has.)(?<!with.)(?<!no.)sidebar")
-_AUTHOR = re.compile(r"author|user|poster|creator|member|byline|nick|profile")
-_REPLY = re.compile(r"comment|repl[yi]|answer|message")
-_NOTES = re.compile(r"footnote|endnote|reflist|references\b|\bnotes\b")
+_WIDGET = r"CodeMirror|[mo]-editor|ace_editor|highlight(?:er)?\b|code-?block|-syntax|fragment\b|summary-table"
+_MARGIN_NAME = r"sidebar|widget-area|(?:^|\s|site-|page-)footer"
+_SIDEBAR_NAME = r"(?<!has.)(?<!with.)(?<!no.)sidebar"
+_AUTHOR = r"author|user|poster|creator|member|byline|nick|profile"
+_REPLY = r"comment|repl[yi]|answer|message"
+_NOTES = r"footnote|endnote|reflist|references\b|\bnotes\b"
 
 
 def choose(layout: Layout, features: Features, scores: Scores) -> Bools:
@@ -85,7 +84,7 @@ class _Choice:
         """Keep doubtful lines, except in a box that calls itself a sidebar or footer and holds nothing surer."""
         least_sure = min(_SURE_CHANCE, self._chances.max())
         for part in (self._tree.totals(self._chances >= least_sure) == 0).nonzero()[0].tolist():
-            if _MARGIN_NAME.search(self._layout.names[part].lower()):
+            if re.search(_MARGIN_NAME, self._layout.names[part].lower()):
                 self._chances[self._span(part)] = self.kept[self._span(part)] = 0
         self.kept |= self._chances >= _SHORT_PAGE_CHANCE
 
@@ -96,7 +95,7 @@ class _Choice:
             part = tree.parents[tree.blocks[title]]
             while part < len(tree.parents) and (beside := tree.after[part]) < len(tree.parents):
                 if (
-                    _SIDEBAR_NAME.search(self._layout.names[beside].lower())
+                    re.search(_SIDEBAR_NAME, self._layout.names[beside].lower())
                     and self._features.part_lengths[beside] < _SHORT_GAP_CHARS
                     and self.kept[title + 1 : tree.ends[part]].any()
                     and not tree.inherited[beside] & _CONTENT
@@ -174,7 +173,7 @@ class _Choice:
         is_text &= (self._inherited & (_FURNITURE | TRAITS["aside"] | TRAITS["form"] | TRAITS["button"])) == 0
         for part in ((self._tree.totals(is_text) > 1) & (self._tree.totals(self.kept) == 0)).nonzero()[0].tolist():
             span = self._span(part)
-            if span.start and _REPLY.search(self._layout.names[part].lower()):
+            if span.start and re.search(_REPLY, self._layout.names[part].lower()):
                 self.kept[span] |= is_text[span]
 
     def keep_notes(self) -> None:
@@ -186,7 +185,7 @@ class _Choice:
         searched_from = len(self.kept)  # outer boxes come first, and none is searched twice
         for part in (self._features.shares(self.kept) < 0.5).nonzero()[0][::-1].tolist():
             element = layout.nodes[part][0]
-            if layout.starts[part] < searched_from and _NOTES.search(layout.names[part].lower()):
+            if layout.starts[part] < searched_from and re.search(_NOTES, layout.names[part].lower()):
                 searched_from = layout.starts[part]
                 inside = element.iter_elements(None, True) if isinstance(element, Element) else ()
                 self.kept[self._span(part)] |= any(each.attr("id") in targets for each in inside)
@@ -201,7 +200,7 @@ class _Choice:
         is_in_post = (tree.ends - tree.starts < len(self.kept) / 2)[homes]
         first_names: dict[int, int] = {}
         for block in (is_name & is_in_post & ~self.kept).nonzero()[0].tolist():
-            if _AUTHOR.search(self._layout.names[tree.blocks[block]].lower()):
+            if re.search(_AUTHOR, self._layout.names[tree.blocks[block]].lower()):
                 first_names.setdefault(homes[block], block)
         self.kept[list(first_names.values())] = True
 
@@ -245,5 +244,5 @@ class _Choice:
         if traits & TRAITS["table"]:
             table = next(element.iter_elements("table", True), None)
             return table is None or is_data_table(table)  # without one, it is a table by its role
-        is_suspect = traits & TRAITS["figure"] or _WIDGET.search(self._layout.names[part])
+        is_suspect = traits & TRAITS["figure"] or re.search(_WIDGET, self._layout.names[part])
         return bool(is_suspect) and next(element.iter_elements(HEADING_TAGS), None) is None

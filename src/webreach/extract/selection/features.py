@@ -4,41 +4,43 @@ The shipped weights depend on every column here: after a change, train again.
 """
 
 from collections.abc import Hashable, Iterable
-from dataclasses import dataclass
-from typing import Any
+from itertools import count
+from typing import Any, NamedTuple
 from urllib.parse import urlsplit
 
 import numpy as np
-from numpy.typing import NDArray
 
 from webreach.extract.selection import words as chars
 from webreach.extract.selection.layout import HEADING, TRAITS, Layout
-from webreach.extract.selection.tree import Bools, Doubles, Tree, relate, running_sums
-from webreach.extract.selection.words import Hashes, Ints, Words, split_words
+from webreach.extract.selection.tree import Bools, Doubles, Floats, Hashes, Ints, Tree, relate, running_sums
+from webreach.extract.selection.words import Words, split_words
 
-Floats = NDArray[np.float32]
-_Columns = list[NDArray[Any]]
+_Columns = list[np.ndarray[Any, Any]]
 
-_LANDMARKS = ("main", "article", "nav", "header", "footer", "aside", "form", "dialog", "li", "table", "figure")
-_COUNTED = ("p", "img", "pre", "time", "button", "input", "h1", "article")
+
+def _bits(tags: Iterable[str]) -> Ints:
+    return np.array([[TRAITS[tag]] for tag in tags])
+
+
+_ALL_TAGS = _bits(TRAITS)
+_LANDMARKS = _bits(["main", "article", "nav", "header", "footer", "aside", "form", "dialog", "li", "table", "figure"])
+_COUNTED_TAGS = _bits(["p", "img", "pre", "time", "button", "input", "h1", "article"])
 _SAMPLE_CHARS = 140  # of each block, for its mix of characters and words
 _LEADING_WORDS = 14  # how a block starts says most about what it is
 _WIDE_WEIGHT = 3  # a Chinese or Japanese character says about as much as three Latin ones
 _SLOTS = 1 << 13
 
 
-@dataclass(frozen=True, slots=True)
-class Bags:
+class Bags(NamedTuple):
     """Sets of words: one for each block's text and one for each distinct run of class names, which many parts share."""
 
     words: Hashes
     owners: Ints  # each word's bag
-    count: int
+    size: int  # the number of bags
     of_parts: Ints  # for each part, the bag of its text and the bag of its names
 
 
-@dataclass(frozen=True, slots=True)
-class Features:
+class Features(NamedTuple):
     tree: Tree
     bags: Bags
     # One entry for each block.
@@ -58,24 +60,26 @@ class Features:
 def describe(layout: Layout, title: str, url: str, description: str) -> Features:
     """Return the features of a layout that has at least one block."""
     tree = relate(layout)
-    count = len(layout.texts)
+    blocks = len(layout.texts)
     host, path = _split_url(url)
-    samples = [text[:_SAMPLE_CHARS] for text in layout.texts]
-    text = split_words([*samples, title[:300], description[:500], path[:300]])
-    lengths, link_shares, mix = _measure(layout, text)
-    overlaps, title_match = _overlaps(text, count, link_shares)
+    samples = [*[text[:_SAMPLE_CHARS] for text in layout.texts], title[:300], description[:500], path[:300]]
+    names, name_numbers = _distinct_names(layout, tree)
+    words = split_words(samples, names)
+    name_bags = name_numbers + len(samples)
+
+    lengths, link_shares, mix = _measure(layout, words)
+    overlaps, title_match = _overlaps(words, blocks, link_shares)
     items = np.maximum(np.array(layout.item_counts), 1)
     prose = lengths * (1 - link_shares) * np.minimum(lengths / items / 120, 1) + 0.01
     originals = _first_equal(layout.texts)
     traits = tree.traits[tree.blocks]
     is_heading = (traits & HEADING) > 0
     headline = int((title_match + 0.6 * ((traits & TRAITS["h1"]) > 0) + 0.2 * is_heading).argmax())
-    names, name_bags = _distinct_names(layout, tree)
     part_lengths = tree.totals(lengths)
-    shapes, repeats = _repeats(tree, names, name_bags, part_lengths)
+    shapes, repeats = _repeats(tree, words, name_bags, part_lengths)
 
     # What is measured on blocks is averaged over the blocks of every part: by length, or block by block.
-    by_length = [*mix, link_shares, *overlaps, originals < np.arange(count), prose / lengths]
+    by_length = np.concatenate([mix, [link_shares, *overlaps, originals < np.arange(blocks), prose / lengths]])
     by_block = [
         np.log(lengths / items) / 3,
         np.log(items),
@@ -85,42 +89,37 @@ def describe(layout: Layout, title: str, url: str, description: str) -> Features
         is_heading,
         *_links(layout, host, path),
         *_endings(layout),
-        *_has(traits, _COUNTED),
     ]
     columns = [
-        np.sqrt(np.abs(tree.totals((np.array(by_length) * lengths).T)).T / part_lengths),
-        tree.totals(np.array(by_block).T).T / (tree.ends - tree.starts),
+        np.sqrt(np.abs(tree.totals(by_length * lengths)) / part_lengths),
+        tree.totals(np.concatenate([by_block, (traits & _COUNTED_TAGS) > 0])) / (tree.ends - tree.starts),
         np.array([*_places(tree, part_lengths, prose, headline), *repeats]),
         np.array(_page_wide(tree, lengths, prose, path))[:, None].repeat(len(shapes), axis=1),
-        _has(tree.traits, TRAITS),
-        _has(tree.inherited, _LANDMARKS),
+        (tree.traits & _ALL_TAGS) > 0,
+        (tree.inherited & _LANDMARKS) > 0,
     ]
     numbers = np.concatenate(columns, dtype=np.float32).T
-    bags = _bags(tree, text, names, name_bags)
+    bags = _bags(tree, words, len(samples), name_bags)
     return Features(tree, bags, lengths, link_shares, title_match, numbers, part_lengths, shapes)
 
 
-def _has(traits: NDArray[np.int64], tags: Iterable[str]) -> Bools:
-    bits: NDArray[np.int64] = np.array([TRAITS[tag] for tag in tags])
-    return (bits[:, None] & traits) > 0
-
-
-def _first_equal(values: Iterable[Hashable]) -> Ints:
+def _first_equal(values: list[Any]) -> Ints:
     """Return for each value the index of its first occurrence."""
     seen: dict[Hashable, int] = {}
-    return np.array([seen.setdefault(value, index) for index, value in enumerate(values)])
+    return np.fromiter(map(seen.setdefault, values, count()), np.int64, len(values))
 
 
-def _measure(layout: Layout, text: Words) -> tuple[Floats, Doubles, _Columns]:
+def _measure(layout: Layout, words: Words) -> tuple[Floats, Doubles, Doubles]:
     """Return each block's length, the share of it that is links, and the share of each kind of character."""
-    count, cells = len(layout.texts), len(text.sizes) * chars.KINDS
-    kinds = np.bincount(np.arange(0, cells, chars.KINDS).repeat(text.sizes) + text.kinds, minlength=cells)
-    kinds = kinds.reshape(-1, chars.KINDS)[:count].T
+    sample_sizes = words.sizes[: len(layout.texts)]
+    cells = len(sample_sizes) * chars.KINDS
+    rows = np.arange(0, cells, chars.KINDS).repeat(sample_sizes)
+    kinds = np.bincount(rows + words.kinds[: len(rows)], minlength=cells).reshape(-1, chars.KINDS).T
     sizes = np.array([*map(len, layout.texts)]) + 1
-    sample_lengths = text.sizes[:count] + (_WIDE_WEIGHT - 1) * kinds[chars.WIDE]
-    lengths = (sizes * sample_lengths // text.sizes[:count]).astype(np.float32)
+    sample_lengths = sample_sizes + (_WIDE_WEIGHT - 1) * kinds[chars.WIDE]
+    lengths = (sizes * sample_lengths // sample_sizes).astype(np.float32)
     link_chars = np.array(layout.link_chars)
-    mix = [*(kinds[chars.SYMBOL : chars.LOWER] / sample_lengths), kinds[chars.UPPER] / sample_lengths]
+    mix = kinds.take([*range(chars.SYMBOL, chars.LOWER), chars.UPPER], axis=0) / sample_lengths
     return lengths, np.minimum((link_chars + (link_chars > 0)) / sizes, 1), mix
 
 
@@ -158,44 +157,41 @@ def _link_place(href: str, host: str, path: str) -> int:
     return 3 if (":" not in href[:11] and href[:2] != "//") or (host and host in href[:60]) else 4
 
 
-def _distinct_names(layout: Layout, tree: Tree) -> tuple[Words, Ints]:
-    """Return the words of each distinct run of names, and which run each part has. A link's folder is a name."""
+def _distinct_names(layout: Layout, tree: Tree) -> tuple[list[str], Ints]:
+    """Return each distinct run of names, and which run each part has. A link's folder is a name."""
     names = layout.names.copy()
     for part, href in zip(tree.blocks.tolist(), layout.hrefs, strict=True):
         if href and (end := href.rfind("/", 0, -1)) > 0:
             names[part] += f" {href[:end][-16:]}"
-    distinct: dict[str, int] = {}
-    indices = np.array([distinct.setdefault(name, len(distinct)) for name in names])
-    return split_words(list(distinct), identifiers=True), indices
+    number_of = dict(zip(dict.fromkeys(names), count()))
+    return [*number_of], np.fromiter(map(number_of.__getitem__, names), np.int64, len(names))
 
 
-def _bags(tree: Tree, text: Words, names: Words, name_bags: Ints) -> Bags:
-    count = len(tree.blocks)
-    owners = text.owners[: text.bounds[count]]
-    leading = (np.arange(len(owners)) - text.bounds[owners] < _LEADING_WORDS).nonzero()[0]
-    empty = count + len(names.sizes)  # a box has no text of its own
+def _bags(tree: Tree, words: Words, first_name: int, name_bags: Ints) -> Bags:
+    is_used = np.arange(len(words.owners)) - words.bounds.take(words.owners) < _LEADING_WORDS
+    is_used[words.bounds[len(tree.blocks)] :] = False  # the title, the description and the path have no bags
+    is_used[words.bounds[first_name] :] = True
+    empty = len(words.sizes)  # a box has no text of its own
     of_parts = np.full((len(name_bags), 2), empty)
-    of_parts[tree.blocks, 0] = np.arange(count)
-    of_parts[:, 1] = name_bags + count
-    words = np.concatenate([text.hashes[leading], names.hashes])
-    return Bags(words, np.concatenate([owners[leading], names.owners + count]), empty + 1, of_parts)
+    of_parts[tree.blocks, 0] = np.arange(len(tree.blocks))
+    of_parts[:, 1] = name_bags
+    return Bags(words.hashes[is_used], words.owners[is_used], empty + 1, of_parts)
 
 
-def _overlaps(text: Words, count: int, link_shares: Doubles) -> tuple[_Columns, Doubles]:
+def _overlaps(words: Words, blocks: int, link_shares: Doubles) -> tuple[Doubles, Doubles]:
     """Return each block's share of words found in the title, description, URL and other prose; and its title match."""
-    slots, bounds = (text.hashes & (_SLOTS - 1)).astype(np.intp), text.bounds
-    word_counts = np.maximum(bounds[1:] - bounds[:-1], 1)
-    own, owners = slots[: bounds[count]], text.owners[: bounds[count]]
-    found = []
-    for hint in range(count, count + 3):
-        is_present = np.zeros(_SLOTS, np.bool_)
-        is_present[slots[bounds[hint] : bounds[hint + 1]]] = True
-        found.append(is_present.take(own))
-    in_prose = ((word_counts[:count] >= 15) & (link_shares < 0.5)).take(owners)
+    own_end, hints_end = words.bounds[blocks], words.bounds[blocks + 3]
+    slots = (words.hashes[:hints_end] % _SLOTS).astype(np.int64)
+    own, owners = slots[:own_end], words.owners[:own_end]
+    counts = np.maximum(words.bounds[1:] - words.bounds[:-1], 1)
+    own_counts, title_count = counts[:blocks], counts[blocks]
+    in_hints = np.zeros((3, _SLOTS), np.bool_)
+    in_hints[words.owners[own_end:hints_end] - blocks, slots[own_end:]] = True
+    in_prose = ((own_counts >= 15) & (link_shares < 0.5)).take(owners)
     elsewhere = np.bincount(own[in_prose], minlength=_SLOTS).take(own) - in_prose
-    found += [elsewhere > 0, (elsewhere > 1) & (elsewhere < 12)]
-    shares = [np.bincount(owners, words, count) / word_counts[:count] for words in found]
-    return shares, shares[0] * np.sqrt(np.minimum(word_counts[:count] / word_counts[count], 1))
+    found = [*in_hints.take(own, axis=1), elsewhere > 0, (elsewhere > 1) & (elsewhere < 12)]
+    shares = np.array([np.bincount(owners, is_found, blocks) for is_found in found]) / own_counts
+    return shares, shares[0] * np.sqrt(np.minimum(own_counts / title_count, 1))
 
 
 def _places(tree: Tree, lengths: Doubles, prose: Doubles, headline: int) -> _Columns:
@@ -239,11 +235,12 @@ def _places(tree: Tree, lengths: Doubles, prose: Doubles, headline: int) -> _Col
     ]
 
 
-def _repeats(tree: Tree, names: Words, name_bags: Ints, lengths: Doubles) -> tuple[Ints, _Columns]:
+def _repeats(tree: Tree, words: Words, name_bags: Ints, lengths: Doubles) -> tuple[Ints, _Columns]:
     """Return each part's shape, and how it recurs on the page and among its siblings, as cards and posts do."""
     size = len(lengths)
-    first_names = np.concatenate([names.hashes, [0]])[names.bounds[:-1]] * (names.bounds[1:] > names.bounds[:-1])
-    looks = (tree.traits % 1_000_003) * 2 + (tree.ends - tree.starts == 1) + first_names[name_bags]
+    firsts = words.bounds[name_bags]
+    first_names = np.concatenate([words.hashes, [0]])[firsts] * (words.bounds[name_bags + 1] > firsts)
+    looks = (tree.traits % 1_000_003) * 2 + (tree.ends - tree.starts == 1) + first_names
     shapes = _first_equal((looks * (size + 1) + tree.depths).tolist())
     parents = np.minimum(tree.parents, size - 1)
     columns = [np.log1p(np.bincount(parents, minlength=size)) / 2]
@@ -260,7 +257,7 @@ def _repeats(tree: Tree, names: Words, name_bags: Ints, lengths: Doubles) -> tup
 
 def _page_wide(tree: Tree, lengths: Floats, prose: Doubles, path: str) -> list[float]:
     total = prose.sum()
-    in_landmarks = (_has(tree.inherited[tree.blocks], ("main", "article")) * prose).sum(axis=1) / total
+    in_landmarks = (((tree.inherited[tree.blocks] & _LANDMARKS[:2]) > 0) * prose).sum(axis=1) / total  # main, article
     return [
         np.log1p(total) / 2,
         np.log(len(lengths)),

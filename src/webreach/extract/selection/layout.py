@@ -1,23 +1,19 @@
 """One walk turns a page into a small tree: blocks of text at the leaves, the boxes that group them above."""
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, field
+from collections.abc import Iterable
 from itertools import islice
 
 from turbohtml import Element, Node, Text
 
+from webreach.extract.html.tree import BLOCK_TAGS, HEADING_TAGS
+
 MAX_PARTS = 40_000  # scoring takes about 4 kB a part; the longest single-page manuals come near this
 
-LIST_TAGS = frozenset({"ul", "ol", "menu"})
-HEADING_TAGS = frozenset({"h1", "h2", "h3", "h4", "h5", "h6"})
+_LIST_TAGS = frozenset({"ul", "ol", "menu"})
+_BLOCK_TAGS = BLOCK_TAGS - {"body", "dir", "hr"}
 # A list or table without any of these is one block, so it can only stay or go whole.
-_RICH_TAGS = HEADING_TAGS | {
-    "address", "article", "aside", "blockquote", "center", "dd", "details", "dialog", "div", "dl", "dt", "fieldset",
-    "figcaption", "figure", "footer", "form", "header", "hgroup", "legend", "main", "nav", "pre", "search", "section",
-    "summary", "table",
-}  # fmt: skip
-_BLOCK_TAGS = _RICH_TAGS | LIST_TAGS | {"li", "p", "caption", "thead", "tbody", "tfoot", "tr", "td", "th"}
-_WHOLE_TAGS = LIST_TAGS | {"pre", "table", "nav", "header", "footer", "aside", "form", "figure", "button", "label"}
+_RICH_TAGS = _BLOCK_TAGS - _LIST_TAGS - {"li", "p", "caption", "thead", "tbody", "tfoot", "tr", "td", "th"}
+_WHOLE_TAGS = _LIST_TAGS | {"pre", "table", "nav", "header", "footer", "aside", "form", "figure", "button", "label"}
 _SMALL_MARGIN_CHARS = 400
 _MAX_CELL_CHARS = 400  # a headerless table with a longer cell may be holding the page's columns
 _MAX_SQUEEZED_WORDS = 20_000
@@ -31,7 +27,6 @@ _TRAIT_NAMES = (
 )  # fmt: skip
 TRAITS = {name: 1 << bit for bit, name in enumerate(_TRAIT_NAMES)}
 """One bit for each tag or role that says what an element is for."""
-HEADING = sum(TRAITS[tag] for tag in ("h1", "h2", "h3", "h4", "h5"))
 _SYNONYMS = {
     "h6": "h5", "b": "strong", "i": "em", "kbd": "code", "tt": "code", "samp": "code", "menu": "ul",
     "picture": "img", "video": "img", "fieldset": "form", "search": "form", "caption": "figcaption",
@@ -40,91 +35,176 @@ _SYNONYMS = {
     "grid": "table", "treegrid": "table",
 }  # fmt: skip
 _TRAIT_OF = TRAITS | {word: TRAITS[name] for word, name in _SYNONYMS.items()}
+HEADING = sum({_TRAIT_OF[tag] for tag in HEADING_TAGS})
 _MAX_SAMPLED = 12
 _MAX_INLINE_NAMES = 3
 _MAX_OWN_NAME_CHARS = 80
 _MAX_NAME_CHARS = 240
 
-_Textless = list[tuple[list[Node], int]]
+
+class _TooLarge(Exception):
+    pass
 
 
-@dataclass(slots=True)
+def lay_out(body: Element) -> "Layout | None":
+    """Split `body` into blocks and boxes, or return None if it is too large to score.
+
+    The tree is left as it is. The walk recurses, so `body` must have passed `parsing.limit_depth`.
+    """
+    try:
+        return Layout(body)
+    except _TooLarge:
+        return None
+
+
 class Layout:
     """Parts are blocks and boxes, children before parents. A wrapper is merged into the one part that it holds."""
 
-    # One entry for each block, in reading order.
-    texts: list[str] = field(default_factory=list)
-    link_chars: list[int] = field(default_factory=list)
-    link_counts: list[int] = field(default_factory=list)
-    hrefs: list[str] = field(default_factory=list)  # of the first link
-    item_counts: list[int] = field(default_factory=list)  # list items or table rows
-    note_links: list[tuple[int, str]] = field(default_factory=list)  # links within the page from prose, by block
-    # One entry for each part.
-    nodes: list[list[Node]] = field(default_factory=list)  # what to remove in order to drop the part
-    parents: list[int] = field(default_factory=list)  # the root is its own parent
-    starts: list[int] = field(default_factory=list)  # the part holds blocks[start:end]
-    ends: list[int] = field(default_factory=list)
-    traits: list[int] = field(default_factory=list)
-    names: list[str] = field(default_factory=list)  # class, id and the like
-    # Nodes without text, such as images: the nodes, the part that holds them, the number of blocks before them.
-    textless: list[tuple[list[Node], int, int]] = field(default_factory=list)
+    def __init__(self, body: Element) -> None:
+        # One entry for each block, in reading order.
+        self.texts: list[str] = []
+        self.link_chars: list[int] = []
+        self.link_counts: list[int] = []
+        self.hrefs: list[str] = []  # of the first link
+        self.item_counts: list[int] = []  # list items or table rows
+        # One entry for each part.
+        self.nodes: list[list[Node]] = []  # what to remove in order to drop the part
+        self.parents: list[int] = []  # the root is its own parent
+        self.starts: list[int] = []  # the part holds blocks[start:end]
+        self.ends: list[int] = []
+        self.traits: list[int] = []
+        self.names: list[str] = []  # class, id and the like
 
+        self.note_links: list[tuple[int, str]] = []  # links within the page from prose, by block
+        # Nodes without text, such as images: the nodes, the part that holds them, the number of blocks before them.
+        self.textless: list[tuple[list[Node], int, int]] = []
 
-def lay_out(body: Element) -> Layout | None:
-    """Split `body` into blocks and boxes, or return None if it is too large to score. The tree is left as it is."""
-    boxes, annotated = _holders(body), set(body.select("[id],[role],[itemprop]"))
-    layout = Layout()
-    # The open box: its element, its children to come, the link that it lies in, its parts and its textless nodes.
-    element, children, href = body, iter(body), ""
-    parts: list[int] = []
-    textless: _Textless = []
-    outer: list[tuple[Element, Iterator[Node], str, list[int], _Textless]] = []
-    while len(layout.parents) <= MAX_PARTS:
+        self._boxes = _holders(body)
+        self._annotated = set(body.select("[id],[role],[itemprop]"))
+        self._add_box(body, "body", "")
+
+    def _add_box(self, box: Element, tag: str, href: str) -> int | None:
+        """Return the box's part, if it has text. `href` is of the link that it lies in, if any."""
+        boxes, texts = self._boxes, self.texts
+        parts: list[int] = []
+        textless: list[tuple[list[Node], int]] = []
         run: list[Node] = []
-        inner: Element | None = None
-        for child in children:
+        for child in box:
             if type(child) is Text:
                 if run or not child.data.isspace():
                     run.append(child)
             elif type(child) is Element:
-                tag = child.tag
-                if tag in _BLOCK_TAGS or child in boxes:
-                    inner = child
-                    break
-                run.append(child)
+                child_tag = child.tag
+                if child_tag not in _BLOCK_TAGS and child not in boxes:
+                    run.append(child)
+                    continue
+                if run:
+                    self._add_run(run, href, parts, textless)
+                    run = []
+                if child not in boxes or (child_tag in _WHOLE_TAGS and _is_one_block(child)):
+                    part = self._add_whole(child, child_tag, href)
+                else:
+                    part = self._add_box(child, child_tag, (child.attr("href") or "") if child_tag == "a" else href)
+                if part is None:
+                    textless.append(([child], len(texts)))
+                else:
+                    parts.append(part)
         if run:
-            if len(run) > _MAX_RUN_NODES:
-                return None
-            if text := _squeeze([node.text for node in run]):
-                inline = [each for node in run if type(node) is Element for each in node.iter_elements(None, True)]
-                parts.append(_add_block(layout, run, inline, text, href, 0, ""))
-            else:
-                textless.append((run, len(layout.texts)))
-        if inner is None:
-            part = _add_box(layout, element, parts, textless, *_describe(element, annotated)) if parts else None
-            if not outer:
-                return layout
-            inner = element
-            element, children, href, parts, textless = outer.pop()
-        elif inner in boxes and not (tag in _WHOLE_TAGS and _is_one_block(inner)):
-            outer.append((element, children, href, parts, textless))
-            element, children, parts, textless = inner, iter(inner), [], []
-            if tag == "a":
-                href = inner.attr("href") or ""
-            continue
-        elif text := _squeeze(inner.stripped_strings):
+            self._add_run(run, href, parts, textless)
+        if not parts:
+            return None
+
+        traits, names = self._describe(box, tag)
+        part = parts[0]
+        if len(parts) == 1:
+            self.nodes[part] = [box]
+            self.traits[part] |= traits
+            if names and len(self.names[part]) < _MAX_NAME_CHARS:
+                self.names[part] += f" {names}"
+        else:
+            part = self._add_part([box], self.starts[part], traits, names)
+            for each in parts:
+                self.parents[each] = part
+        for nodes, position in textless:
+            self.textless.append((nodes, part, position))
+        return part
+
+    def _add_run(self, run: list[Node], href: str, parts: list[int], textless: list[tuple[list[Node], int]]) -> None:
+        """Text and inline elements that stand between blocks."""
+        if len(run) > _MAX_RUN_NODES:
+            raise _TooLarge
+        text = run[0].text if len(run) == 1 else " ".join([node.text for node in run])
+        if text := _squeeze(text):
+            inline: list[Element] = []
+            for node in run:
+                if type(node) is Element:
+                    inline += node.iter_elements(None, True)
+            parts.append(self._add_block(run, inline, text, href, 0, ""))
+        else:
+            textless.append((run, len(self.texts)))
+
+    def _add_whole(self, element: Element, tag: str, href: str) -> int | None:
+        if not (text := _squeeze(" ".join(element.stripped_strings))):
+            return None
+        if tag == "nav" or tag == "pre":
             # The start of a menu or of code tells as much as all its links or colours would; a long menu is one link.
-            elements = inner.iter_elements()
-            inline = [*islice(elements, _MAX_SAMPLED)] if tag == "nav" or tag == "pre" else [*elements]
-            link = "/" if tag == "nav" and len(inline) == _MAX_SAMPLED else href
-            part = _add_block(layout, [inner], inline, text, link, *_describe(inner, annotated))
+            inline = [*islice(element.iter_elements(), _MAX_SAMPLED)]
+            if tag == "nav" and len(inline) == _MAX_SAMPLED:
+                href = "/"
         else:
-            part = None
-        if part is None:
-            textless.append(([inner], len(layout.texts)))
-        else:
-            parts.append(part)
-    return None
+            inline = [*element.iter_elements()]
+        traits, names = self._describe(element, tag)
+        return self._add_block([element], inline, text, href, traits, names)
+
+    def _describe(self, element: Element, tag: str) -> tuple[int, str]:
+        """Return an element's traits and names."""
+        traits, names = _TRAIT_OF.get(tag, 0), element.attr("class") or ""
+        if element in self._annotated:
+            role = element.attr("role") or ""
+            traits |= _TRAIT_OF.get(role, 0)
+            names = f"{element.attr('itemprop') or element.attr('id') or ''} {role} {names}"
+        return traits, names if len(names) <= _MAX_OWN_NAME_CHARS else names[:_MAX_OWN_NAME_CHARS]
+
+    def _add_block(
+        self, nodes: list[Node], inline: list[Element], text: str, href: str, traits: int, names: str
+    ) -> int:
+        index = len(self.texts)
+        link_chars, link_count = (len(text), 1) if href else (0, 0)
+        item_count = 0
+        if inline:
+            for element in inline[:_MAX_INLINE_NAMES]:
+                if name := element.attr("class"):
+                    names += f" {name[:60]}"
+            links = []
+            for element in inline:
+                tag = element.tag
+                if tag == "a":
+                    links.append(element)
+                elif tag == "li" or tag == "tr":
+                    item_count += 1
+                traits |= _TRAIT_OF.get(tag, 0)
+            if links and not href and (href := links[0].attr("href") or links[-1].attr("href") or ""):
+                link_chars, link_count = len(_link_text(links)), len(links)
+                if 2 * link_chars < len(text):
+                    self.note_links += [(index, to) for link in links if (to := link.attr("href")) and to[0] == "#"]
+        self.texts.append(text)
+        self.link_chars.append(link_chars)
+        self.link_counts.append(link_count)
+        self.hrefs.append(href)
+        self.item_counts.append(item_count)
+        return self._add_part(nodes, index, traits, names)
+
+    def _add_part(self, nodes: list[Node], start: int, traits: int, names: str) -> int:
+        part = len(self.parents)
+        if part == MAX_PARTS:
+            raise _TooLarge
+        self.nodes.append(nodes)
+        self.parents.append(part)
+        self.starts.append(start)
+        self.ends.append(len(self.texts))
+        self.traits.append(traits)
+        self.names.append(names)
+        return part
 
 
 def _holders(body: Element) -> set[Node]:
@@ -138,9 +218,14 @@ def _holders(body: Element) -> set[Node]:
     return found
 
 
-def _squeeze(strings: Iterable[str]) -> str:
-    text = " ".join(strings).strip()
-    return " ".join(text.split(None, _MAX_SQUEEZED_WORDS)) if "\n" in text or "  " in text else text
+def _squeeze(text: str) -> str:
+    """Only line breaks are looked for: they come with nearly every run of white space, and are far quicker found."""
+    text = text.strip()
+    return " ".join(text.split(None, _MAX_SQUEEZED_WORDS)) if "\n" in text else text
+
+
+def _link_text(links: list[Element]) -> str:
+    return _squeeze(links[0].text if len(links) == 1 else " ".join([link.text.strip() for link in links]))
 
 
 def _holds(element: Element, tags: Iterable[str]) -> bool:
@@ -156,7 +241,7 @@ def _is_one_block(element: Element) -> bool:
             _holds(element, ("th",))
             or all(len(td.text.strip()) <= _MAX_CELL_CHARS for td in element.iter_elements("td"))
         )
-    if tag in LIST_TAGS:
+    if tag in _LIST_TAGS:
         return not _holds(element, _RICH_TAGS)
     # Menus and other margins hold half of a page's boxes, and nothing is gained by judging those one by one.
     if _holds(element, ("h1", "main", "pre")):
@@ -168,72 +253,4 @@ def _is_one_block(element: Element) -> bool:
         return True
     if tag not in ("nav", "header", "footer"):
         return False
-    return (
-        chars <= 1.4 * len(_squeeze([link.text.strip() for link in element.iter_elements("a")])) + _SMALL_MARGIN_CHARS
-    )
-
-
-def _describe(element: Element, annotated: set[Element]) -> tuple[int, str]:
-    """Return an element's traits and names."""
-    traits, names = _TRAIT_OF.get(element.tag, 0), element.attr("class") or ""
-    if element in annotated:
-        role = element.attr("role") or ""
-        traits |= _TRAIT_OF.get(role, 0)
-        names = f"{element.attr('itemprop') or element.attr('id') or ''} {role} {names}"
-    return traits, names[:_MAX_OWN_NAME_CHARS]
-
-
-def _add_block(
-    layout: Layout, nodes: list[Node], inline: list[Element], text: str, href: str, traits: int, names: str
-) -> int:
-    """Add a block with these elements in it. `href` is of the link that it lies in, if any."""
-    index = len(layout.texts)
-    link_chars, link_count = (len(text), 1) if href else (0, 0)
-    item_count = 0
-    links = []
-    for position, element in enumerate(inline):
-        if position < _MAX_INLINE_NAMES and (name := element.attr("class")):
-            names += f" {name[:60]}"
-        tag = element.tag
-        if tag == "a":
-            links.append(element)
-        elif tag == "li" or tag == "tr":
-            item_count += 1
-        traits |= _TRAIT_OF.get(tag, 0)
-    if links and not href and (href := links[0].attr("href") or links[-1].attr("href") or ""):
-        link_chars, link_count = len(_squeeze([link.text.strip() for link in links])), len(links)
-        if 2 * link_chars < len(text):
-            layout.note_links += [(index, to) for link in links if (to := link.attr("href")) and to[0] == "#"]
-    layout.texts.append(text)
-    layout.link_chars.append(link_chars)
-    layout.link_counts.append(link_count)
-    layout.hrefs.append(href)
-    layout.item_counts.append(item_count)
-    return _add_part(layout, nodes, index, traits, names)
-
-
-def _add_box(layout: Layout, element: Element, parts: list[int], textless: _Textless, traits: int, names: str) -> int:
-    part = parts[0]
-    if len(parts) == 1:
-        layout.nodes[part] = [element]
-        layout.traits[part] |= traits
-        if names and len(layout.names[part]) < _MAX_NAME_CHARS:
-            layout.names[part] += f" {names}"
-    else:
-        part = _add_part(layout, [element], layout.starts[part], traits, names)
-        for child in parts:
-            layout.parents[child] = part
-    if textless:
-        layout.textless += [(nodes, part, position) for nodes, position in textless]
-    return part
-
-
-def _add_part(layout: Layout, nodes: list[Node], start: int, traits: int, names: str) -> int:
-    part = len(layout.parents)
-    layout.nodes.append(nodes)
-    layout.parents.append(part)
-    layout.starts.append(start)
-    layout.ends.append(len(layout.texts))
-    layout.traits.append(traits)
-    layout.names.append(names)
-    return part
+    return chars <= 1.4 * len(_link_text([*element.iter_elements("a")])) + _SMALL_MARGIN_CHARS

@@ -12,14 +12,12 @@ from webreach.extract.selection.tree import Bools
 _LISTS = TRAITS["ul"] | TRAITS["ol"]
 _LABELS = HEADING | TRAITS["summary"]
 _WHOLES = TRAITS["table"] | TRAITS["li"] | TRAITS["dl"] | TRAITS["pre"]
-_POLL = re.compile(
-    r"(?:(?:was|is) (?:this|the)|did you find (?:this|the))(?: page| article| content| information| guide)?"
-    r" (?:helpful|useful)(?: to you)? ?\?(?: yes ?/? ?no)?",
-    re.IGNORECASE,
+_POLL = (
+    r"(?i)(?:(?:was|is) (?:this|the)|did you find (?:this|the))(?: page| article| content| information| guide)?"
+    r" (?:helpful|useful)(?: to you)? ?\?(?: yes ?/? ?no)?"
 )
-_STOCK_LABEL = re.compile(
-    r"(?:(?:table of )?contents|on this page|in this article|related \w+|recommended for you|you m\w+ also like):?",
-    re.IGNORECASE,
+_STOCK_LABEL = (
+    r"(?i)(?:(?:table of )?contents|on this page|in this article|related \w+|recommended for you|you m\w+ also like):?"
 )
 _MAX_LABEL_CHARS = 30
 _MAX_POLL_CHARS = 200
@@ -57,7 +55,7 @@ def _drop_poll(layout: Layout, features: Features, kept: Bools) -> None:
     """The question whether the page helped goes with the small box around it."""
     tree, blocks = features.tree, kept.nonzero()[0]
     for block in blocks[1:][-_CLOSING_BLOCKS:].tolist():
-        if _POLL.fullmatch(layout.texts[block]) and not tree.inherited[part := tree.blocks[block]] & _WHOLES:
+        if re.fullmatch(_POLL, layout.texts[block]) and not tree.inherited[part := tree.blocks[block]] & _WHOLES:
             box = layout.parents[part]
             is_own = layout.starts[box] > blocks[0] and block - layout.starts[box] <= 1
             if is_own and features.part_lengths[box] < _MAX_POLL_CHARS:
@@ -82,7 +80,7 @@ def _drop_bare_labels(layout: Layout, features: Features, kept: Bools) -> None:
         is_emptied = block + 1 < len(kept) and not is_followed
         following = int(traits[at + 1]) & HEADING if at + 1 < len(blocks) else TRAITS["h1"]
         ends_here = 0 < following <= (own & HEADING or HEADING)  # a deeper heading has a higher bit
-        if _STOCK_LABEL.fullmatch(text):
+        if re.fullmatch(_STOCK_LABEL, text):
             is_bare = is_emptied or ends_here
         else:
             is_bare = at > 0 and is_emptied and ends_here and bool(own & HEADING)

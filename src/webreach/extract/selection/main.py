@@ -1,6 +1,6 @@
 """Prune a page to its main content."""
 
-from dataclasses import dataclass
+from typing import NamedTuple
 
 from turbohtml import Element
 
@@ -16,22 +16,20 @@ _PROSE_CHARS = 60
 _DOUBTFUL_LOG_ODDS = -3
 
 
-@dataclass(frozen=True)
-class Selection:
+class Selection(NamedTuple):
     """How much visible text stayed and went, in Latin characters or their equivalent."""
 
     kept_chars: int
-    dropped_chars: int
-    dropped_prose_chars: int  # the part of dropped_chars that might be content: not links, labels or sure furniture
+    dropped_prose_chars: int  # only what might be content: not links, labels or sure furniture
 
 
-def keep_main(body: Element, *, title: str = "", url: str = "", description: str = "") -> Selection:
+def keep_main(body: Element, *, title: str, url: str, description: str) -> Selection:
     """Remove from `body`, in place, all but the main content. A page with any text keeps some."""
     layout = lay_out(body)
     if layout is None:
         return _drop_landmarks(body)
     if not layout.texts:
-        return Selection(0, 0, 0)
+        return Selection(0, 0)
     features = describe(layout, title, url, description)
     scores = shipped_network().score(features)
     kept = choose(layout, features, scores)
@@ -42,7 +40,7 @@ def keep_main(body: Element, *, title: str = "", url: str = "", description: str
     is_prose = (lengths >= _PROSE_CHARS) & (features.link_shares < 0.5)
     is_prose &= (features.tree.inherited[features.tree.blocks] & _FURNITURE) == 0
     in_doubt = ~kept & (is_prose | (scores.blocks > _DOUBTFUL_LOG_ODDS))
-    return Selection(int(lengths[kept].sum()), int(lengths[~kept].sum()), int(lengths[in_doubt].sum()))
+    return Selection(int(lengths[kept].sum()), int(lengths[in_doubt].sum()))
 
 
 def _drop_landmarks(body: Element) -> Selection:
@@ -51,7 +49,7 @@ def _drop_landmarks(body: Element) -> Selection:
     menus = [(menu, len(menu.text)) for menu in body.select("nav:not(nav *),[role=navigation]:not(nav,nav *)")]
     dropped = sum(size for _, size in menus)
     if dropped > chars / 2:
-        return Selection(chars, 0, 0)
+        return Selection(chars, 0)
     for menu, _ in menus:
         menu.extract()
-    return Selection(chars - dropped, dropped, 0)
+    return Selection(chars - dropped, 0)

@@ -1,19 +1,19 @@
 """How the parts of a layout relate, as index arrays, so that sums over the tree need no loop in Python."""
 
-from dataclasses import dataclass
+from typing import Any, NamedTuple
 
 import numpy as np
-from numpy.typing import NDArray
 
 from webreach.extract.selection.layout import HEADING, Layout
-from webreach.extract.selection.words import Ints
 
-Bools = NDArray[np.bool_]
-Doubles = NDArray[np.float64]
+Bools = np.ndarray[Any, np.dtype[np.bool_]]
+Ints = np.ndarray[Any, np.dtype[np.int64]]
+Hashes = np.ndarray[Any, np.dtype[np.uint32]]
+Floats = np.ndarray[Any, np.dtype[np.float32]]
+Doubles = np.ndarray[Any, np.dtype[np.float64]]
 
 
-@dataclass(frozen=True, slots=True)
-class Tree:
+class Tree(NamedTuple):
     """Every array but `blocks` has an entry for each part. The index of a missing part is the number of parts."""
 
     blocks: Ints  # the part that each block is
@@ -25,13 +25,13 @@ class Tree:
     leads: Ints  # a box's first block; the heading that a block stands under
     depths: Ints
     jumps: list[Ints]  # the ancestor 1, 2, 4, ... levels up, with one more entry for the missing part
-    traits: NDArray[np.int64]
-    inherited: NDArray[np.int64]  # the part's traits and those of all that hold it
+    traits: Ints
+    inherited: Ints  # the part's traits and those of all that hold it
 
-    def totals(self, values: NDArray[np.floating | np.bool_]) -> Doubles:
-        """Sum the blocks' values over each part."""
+    def totals(self, values: Bools | Floats | Doubles) -> Doubles:
+        """Sum the blocks' values, along the last axis, over each part."""
         running = running_sums(values)
-        return running.take(self.ends, axis=0) - running.take(self.starts, axis=0)
+        return running.take(self.ends, axis=-1) - running.take(self.starts, axis=-1)
 
     def nearest(self, is_marked: Bools) -> Ints:
         """Return each block's nearest marked part: itself or a box that holds it. The root must be marked."""
@@ -41,11 +41,11 @@ class Tree:
         return nearest[self.blocks]
 
 
-def running_sums(values: NDArray[np.floating | np.bool_]) -> Doubles:
-    """Return the sum of the rows before each row, and last of them all."""
-    running = np.zeros((len(values) + 1, *values.shape[1:]))
-    running[1:] = values
-    return running.cumsum(axis=0, out=running)
+def running_sums(values: Bools | Floats | Doubles) -> Doubles:
+    """Return the sum of the values before each one along the last axis, and last of them all."""
+    running = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
+    running[..., 1:] = values
+    return np.add.accumulate(running, axis=-1, out=running)
 
 
 def relate(layout: Layout) -> Tree:
@@ -53,7 +53,7 @@ def relate(layout: Layout) -> Tree:
     missing = len(layout.parents)
     above = np.array([*layout.parents[:-1], missing, missing])
     parents, starts, ends = above[:-1], np.array(layout.starts), np.array(layout.ends)
-    inherited = np.array([*layout.traits, 0], np.int64)
+    inherited = np.array([*layout.traits, 0])
     traits = inherited[:-1].copy()
     padded = np.concatenate([(ends - starts == 1).nonzero()[0], [missing]])
     blocks = padded[:-1]

@@ -151,6 +151,15 @@ async def test_the_window_is_learned_from_the_list_of_models(talk_to, models, wi
     assert talk.model.context_window == window
 
 
+async def test_ollamas_window_is_learned_from_its_loaded_models(talk_to):
+    talk = talk_to("local")
+    talk.server.site.page("/v1/models", {"data": [{"id": "small:latest", "owned_by": "library"}]})
+    loaded = [{"model": "other:8b", "context_length": 1}, {"model": "small:latest", "context_length": 4096}]
+    talk.server.site.page("/api/ps", {"models": loaded})
+    await talk.round(Answer("At noon."))
+    assert talk.model.context_window == 4096
+
+
 @pytest.mark.parametrize(("provider", "connections"), [("zai", 1), ("local", 3)])
 async def test_one_connection_serves_a_vendors_rounds_but_a_local_server_may_hang_up(talk_to, provider, connections):
     talk = talk_to(provider, context_window=4096)

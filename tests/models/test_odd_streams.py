@@ -66,7 +66,7 @@ async def test_what_a_library_says_of_an_unreadable_reply_is_only_quoted(talk_to
 @pytest.mark.parametrize("provider", PROTOCOLS)
 async def test_a_stream_of_nothing_but_its_end_is_no_answer(talk_to, provider):
     talk = talk_to(provider)
-    talk.server.default = Raw(["data: [DONE]\n\n"])
+    talk.server.default = Raw([{"choices": [{"delta": {"role": "assistant"}}]}, "data: [DONE]\n\n"])
     with pytest.raises(ModelUnavailable, match="broke off"):
         await talk.round()
 

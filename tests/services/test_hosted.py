@@ -115,6 +115,15 @@ async def test_googles_suggestions_and_links_are_kept_unchanged_and_its_offsets_
     assert "tea: https://g.test/search?q=tea&x=1" in result.text
 
 
+async def test_a_flood_of_citations_and_suggestions_crowds_out_no_result(service, web_for):
+    boxes = [{"search_suggestions": f'<a href="https://g.test/{n}">tea</a>' * 100} for n in range(30)]
+    cited = [{"type": "url_citation", "url": f"https://a.test/{n}"} for n in range(1000)]
+    google = service("google")
+    google.next_reply(wire.interaction([{"type": "google_search_result", "result": boxes}], ANSWER, cited))
+    found = (await Toolbox(web_for(google)).call("web_search", {"query": "tea"})).found
+    assert (len(found.results), len(found.citations), len(found.search_suggestions)) == (8, 500, 10)
+
+
 async def test_a_stream_is_read_whatever_its_line_ends(service, web_for):
     meta = service("meta")
     stream = ": keep-alive\n\n" + wire.event_stream(wire.meta_reply(HITS))

@@ -4,7 +4,7 @@ from datetime import UTC, datetime, timedelta
 
 import pytest
 
-from tests.support.services import ANSWER, CHALLENGE, HITS, duckduckgo_reply, searxng_reply
+from tests.support.services import ANSWER, CHALLENGE, HITS, Hit, duckduckgo_reply, searxng_reply
 from webreach import Settings, Web, WebError
 from webreach.errors import EnginesDown, SearchBlocked, UsageError
 from webreach.tools.search import search_call
@@ -146,6 +146,11 @@ async def test_duckduckgo_advertisements_are_left_out(service, web_for):
     )
     ddg = service("duckduckgo")
     ddg.next_reply(duckduckgo_reply(HITS).replace('class="results">', f'class="results">{ads}'))
+    assert [each.url for each in (await web_for(ddg).search("tea")).results] == [hit.url for hit in HITS]
+
+
+async def test_a_duckduckgo_link_is_unwrapped_only_once(service, web_for):
+    ddg = service("duckduckgo", [Hit("Loop", "/l/?uddg=" * 1000 + "https://c.test/"), *HITS])
     assert [each.url for each in (await web_for(ddg).search("tea")).results] == [hit.url for hit in HITS]
 
 

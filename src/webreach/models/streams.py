@@ -60,7 +60,9 @@ class MessagesStream(Stream):
                 self.stop, event["usage"] = stop, event.get("usage") or {"output_tokens": 0}
             case {"type": "message_stop"}:
                 self.ended = True
-        return [event]  # Anthropic's SDK passes over an event that it does not know
+            case _ if event.get("type") != "content_block_stop":
+                return []
+        return [event]
 
 
 def _message_events(message: Event) -> Iterator[Event]:
@@ -176,7 +178,7 @@ class ChatStream(Stream):
         self._calls: list[Event] = []
         self._by_index: dict[object, Event] = {}
         self._usage: Event | None = None
-        self._began = self._streamed = self._refused = False
+        self._streamed = self._refused = False
 
     def error_in(self, event: Event) -> object:
         match event:
@@ -190,9 +192,8 @@ class ChatStream(Stream):
 
     def mend(self, event: Event) -> list[Event]:
         choice: Event = next(iter(event.get("choices") or ()), {})
-        if event is DONE and self._began and not self.needs_stop_reason:
+        if event is DONE and self._streamed and not self.needs_stop_reason:
             self.stop = self.stop or "stop"
-        self._began |= bool(choice)
         # Servers that count as they go repeat the running total, so only the last one counts.
         self._usage = event.get("usage") or choice.get("usage") or self._usage
         # A whole message is either the answer of a server that does not stream, or a repeat after the deltas.

@@ -6,7 +6,7 @@ headers that we choose, so nothing that a library reads from the environment or 
 
 import asyncio
 import json
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import AsyncExitStack, aclosing, contextmanager
 from contextvars import ContextVar
 from typing import Self
@@ -51,6 +51,19 @@ _current: ContextVar["Exchange"] = ContextVar("exchange")
 class Transport(httpx2.AsyncBaseTransport):
     async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         return await _current.get().send(request)
+
+
+class _Body(httpx2.AsyncByteStream):
+    """Keeps the closing of `frames` to the exchange. httpx2 would close a generator too, at the same moment."""
+
+    def __init__(self, frames: AsyncIterator[bytes]) -> None:
+        self._frames = frames
+
+    def __aiter__(self) -> Self:
+        return self
+
+    async def __anext__(self) -> bytes:
+        return await anext(self._frames)
 
 
 def endpoint(route: Route, path: str) -> Destination:
@@ -101,7 +114,7 @@ class Exchange:
                 said, wait = decode_json(body) or body.decode(errors="replace"), retry_after_seconds(response.headers)
                 raise explain(self._settings, self.route, said, response.status, fast=self.asked_fast, wait=wait)
         frames = await self._open.enter_async_context(aclosing(self._frames(response)))
-        return httpx2.Response(200, headers={"content-type": "text/event-stream"}, content=frames)
+        return httpx2.Response(200, headers={"content-type": "text/event-stream"}, stream=_Body(frames))
 
     async def _frames(self, response: Response) -> AsyncGenerator[bytes, None]:
         stream, reader = self.stream, EventReader()

@@ -98,10 +98,10 @@ async def instant_answer(link: Link, request: SearchRequest) -> Hits:
 def _result(element: "Element") -> Result | None:
     anchor = element.select("a.result__a, h2 a")[0]
     url = str(anchor.attrs.get("href") or "")
-    # An advertisement's link may be wrapped like any other.
-    while (own := _OWN_LINK.fullmatch(url)) and own[1] != "y.js":
+    if (own := _OWN_LINK.fullmatch(url)) and own[1] != "y.js":
         url = parse_qs(own[2]).get("uddg", [""])[0]
-    if own or element.closest(".result--ad"):
+    # An advertisement leads to y.js, which may be wrapped like any other link.
+    if _OWN_LINK.fullmatch(url) or element.closest(".result--ad"):
         return None
     snippet = " ".join(each.text for each in element.select(".result__snippet"))
     date = _DATE.search(" ".join(each.text for each in element.select(".result__extras__url span")))

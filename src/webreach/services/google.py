@@ -2,6 +2,7 @@
 
 from webreach.errors import IncompleteReply, ToolFailed, ToolNotUsed, UnexpectedReply
 from webreach.policy.destination import Destination
+from webreach.services.citations import citations_in
 from webreach.services.complaints import complaint_in
 from webreach.services.link import Link
 from webreach.services.reply import Fields
@@ -10,13 +11,15 @@ from webreach.services.results import Citation, Hits, Result, Retrieved
 from webreach.services.service import Service
 from webreach.services.tidy import destination_of
 
+MAX_SUGGESTION_BOXES = 10  # each search step brings one
+
 
 async def search(link: Link, request: SearchRequest) -> Hits:
     body, outcomes = await _interact(link, request.as_prompt(), "google_search", "searching")
     text, citations = _output(link, body)
     suggestions = dict.fromkeys(filter(None, (each.text("search_suggestions") for each in outcomes)))
     results = tuple(Result(each.title, each.url, each.text) for each in citations)
-    return Hits(results, text, citations=citations, search_suggestions=tuple(suggestions))
+    return Hits(results, text, citations=citations, search_suggestions=tuple(suggestions)[:MAX_SUGGESTION_BOXES])
 
 
 async def fetch(link: Link, to: Destination) -> Retrieved:
@@ -67,14 +70,7 @@ def _output(link: Link, body: Fields) -> tuple[str, tuple[Citation, ...]]:
     text = "".join(part.text("text") for part in parts)
     if not text.strip():
         raise UnexpectedReply.of(link.label, "it has no text")
-    citations = []
-    for part in parts:
-        data = part.text("text").encode()  # the offsets count bytes
-        for each in part.of_type("annotations", "url_citation"):
-            start = each.count("start_index")
-            words = data[start : min(each.count("end_index"), start + 4000)].decode(errors="ignore")
-            citations.append(Citation(each.text("url"), each.text("title"), words))
-    return text, tuple(dict.fromkeys(citations))
+    return text, citations_in(parts, offsets_count_bytes=True)
 
 
 GOOGLE = Service(

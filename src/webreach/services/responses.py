@@ -1,12 +1,12 @@
 """The Responses API, which OpenAI, xAI and Meta share."""
 
-import re
 from collections.abc import Mapping
 from contextlib import suppress
 from itertools import chain
 from typing import NamedTuple
 
 from webreach.errors import IncompleteReply, ToolFailed, ToolNotUsed, UnexpectedReply
+from webreach.services.citations import citations_in
 from webreach.services.complaints import complaint_in
 from webreach.services.events import EventReader, NotEvents
 from webreach.services.link import Link
@@ -18,7 +18,6 @@ from webreach.services.snippets import plain
 PATH = "/v1/responses"
 
 _ENDINGS = ("response.completed", "response.failed", "response.incomplete", "response.cancelled")
-_ONLY_A_LINK = re.compile(r"\W*\[.{0,300}\]\(\S*\)\W*")
 
 
 class Turn(NamedTuple):
@@ -78,8 +77,7 @@ async def respond(link: Link, prompt: str, options: Mapping[str, object], doing:
         each.raw.get("results") or each.child("action").raw.get("sources") for each in done
     ):
         raise UnexpectedReply.of(link.label, "it has neither text nor sources")
-    citations = (_citation(part, each) for part in parts for each in part.of_type("annotations", "url_citation"))
-    return Turn(done, text, tuple(dict.fromkeys(citations)), tool_usage)
+    return Turn(done, text, citations_in(parts), tool_usage)
 
 
 def _is_web_call(item: Fields) -> bool:
@@ -87,16 +85,6 @@ def _is_web_call(item: Fields) -> bool:
     kind = item.text("type")
     return kind in ("web_search_call", "x_search_call") or (
         kind == "custom_tool_call" and item.text("name")[:2] == "x_"
-    )
-
-
-def _citation(part: Fields, annotation: Fields) -> Citation:
-    start = annotation.count("start_index")
-    words = part.text("text")[start : min(annotation.count("end_index"), start + 2000)]
-    title = annotation.text("title")
-    # xAI's title is the citation's number.
-    return Citation(
-        annotation.text("url"), "" if title.isdecimal() else title, "" if _ONLY_A_LINK.fullmatch(words) else words
     )
 
 

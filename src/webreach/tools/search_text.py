@@ -10,6 +10,7 @@ from webreach.tools.found import Found
 from webreach.tools.text import untrusted
 
 MAX_REMARK_CHARS = 400
+MAX_SUGGESTIONS = 20
 
 
 def search_text(found: Found, max_chars: int) -> tuple[str, Found]:
@@ -69,7 +70,7 @@ def suggestion_links(html: str) -> list[tuple[str, str]]:
     """The words and the unchanged address of each of Google's Search Suggestions, for where HTML cannot be shown."""
     from webreach.extract.html.parsing import parse
 
-    anchors = parse(html[:100_000]).select("a[href]")
+    anchors = parse(html[:100_000]).select("a[href]")[:MAX_SUGGESTIONS]
     return [(clean_line(each.text, MAX_TITLE_CHARS), visible_line(str(each.attrs["href"]))) for each in anchors]
 
 

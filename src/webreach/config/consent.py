@@ -36,8 +36,8 @@ class Consents:
 
     def __init__(self, settings: Settings) -> None:
         self._settings = settings
-        self.file = settings.paths.consent_file if settings.paths else None
-        self._table = PrivateTable(self.file, "routes", "consent file. Remove it to be asked again.")
+        file = settings.paths.consent_file if settings.paths else None
+        self._table = PrivateTable(file, "routes", "consent file. Remove it to be asked again.")
         self._unsaved: set[Route] = set()
 
     def needed(self, route: Route) -> str | None:

@@ -1,11 +1,14 @@
 """Streams that are not as documented."""
 
 import json
+from contextlib import suppress
 
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 from tests.support.models import PROTOCOLS, Answer, Call, Raw
-from webreach.errors import ModelError, ModelUnavailable
+from webreach.errors import ModelError, ModelUnavailable, ServiceError
 from webreach.models.messages import from_json, to_json
 
 ANSWER = Answer("Let me look.", reasoning="Hm.", calls=[Call("web_search", {"query": "tides"}, id="the-id")])
@@ -95,3 +98,27 @@ async def test_the_rest_of_a_long_google_answer_may_be_slow_to_start(talk_to, mo
 
     reply = await talk.round(edited(talk, unfinished, Answer("At", stop="requires_continuation")))
     assert (reply.stop, reply.message.text) == ("done", "At noon.")
+
+
+def places(value):
+    """Every container in a JSON value, with each of its keys."""
+    for key in value if isinstance(value, dict) else range(len(value)) if isinstance(value, list) else ():
+        yield value, key
+        yield from places(value[key])
+
+
+@pytest.mark.parametrize("provider", PROTOCOLS)
+@settings(max_examples=12)
+@given(place=st.integers(0, 999), damage=st.sampled_from([None, -7, [7], {"x": 1}, "\ud800"]))
+async def test_any_damage_ends_in_a_named_error_or_an_answer_that_can_be_stored(talk_to, provider, place, damage):
+    def edit(events):
+        every = [each for event in events for each in places(event)]
+        container, key = every[place % len(every)]
+        container[key] = damage
+        return events
+
+    talk = talk_to(provider, context_window=4096)
+    talk.server.default = edited(talk, lambda events: edit(json.loads(json.dumps(events))))
+    with suppress(ServiceError):
+        message = (await talk.round()).message
+        assert from_json(json.loads(json.dumps(to_json(message), ensure_ascii=False).encode())) == message

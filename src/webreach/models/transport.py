@@ -43,7 +43,7 @@ USAGE_SECONDS = 2
 LINGER_SECONDS = 0.25
 """How long to wait, after the last event, for the end of the body. Reaching it lets the connection be used again."""
 
-_PASSED_HEADERS = ("accept", "content-type", "anthropic-version", "anthropic-beta", "api-revision")
+_PASSED_HEADERS = ("accept", "content-type", "anthropic-version", "anthropic-beta")
 _BROKEN = (BrokenResponse, httpcore2.NetworkError, httpcore2.ProtocolError)
 _current: ContextVar["Exchange"] = ContextVar("exchange")
 

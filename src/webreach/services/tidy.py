@@ -22,7 +22,10 @@ _GOOGLE_REDIRECTS = "vertexaisearch.cloud.google.com"
 
 
 def tidy(hits: Hits, request: SearchRequest, service: Service) -> Hits:
-    located = [(each, to) for each in hits.results[:MAX_CANDIDATES] if (to := destination_of(each.url))]
+    candidates = hits.results[:MAX_CANDIDATES]
+    # Reading addresses is the dearest step here, and a vendor's model names each page several times.
+    destinations = {url: destination_of(url) for url in {each.url for each in candidates}}
+    located = [(each, to) for each in candidates if (to := destinations[each.url])]
     if hits.results and not located:
         raise UnexpectedReply.of(service.label, "no result has a web address")
     wanted = located
@@ -34,7 +37,7 @@ def tidy(hits: Hits, request: SearchRequest, service: Service) -> Hits:
 
     notes = list(hits.notes)
     if located and not kept:
-        notes.append(f"{service.label} gave {len(located)} results, but none within the domains or dates asked for.")
+        notes.append(f"{service.label} gave results, but none within the domains or dates asked for.")
     if since and not all(each.published for each in kept):
         notes.append(f"{service.label} cannot filter by date, so results without a date may be older.")
     if request.safe_search == "strict" and not service.has_safe_search:

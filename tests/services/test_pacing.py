@@ -102,3 +102,14 @@ def test_every_vendors_way_to_state_a_wait_is_read():
 def test_any_header_gives_a_bounded_wait(text):
     headers = {"retry-after": text, "x-ratelimit-remaining": "0", "x-ratelimit-reset": text}
     assert 0 <= wait_seconds(429, headers) <= MAX_HOLD_SECONDS
+
+
+def test_a_web_that_was_closed_searches_again_on_another_loop(service):
+    web = Web(Settings.load(service("brave").settings))
+
+    async def search_at_once(*queries):
+        async with web:
+            return await asyncio.gather(*map(web.search, queries))
+
+    for queries in (("tea", "tea", "coffee"), ("cocoa", "cocoa", "mate")):
+        assert [each.cached for each in asyncio.run(search_at_once(*queries))] == [False, True, False]

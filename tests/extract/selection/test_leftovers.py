@@ -36,6 +36,12 @@ def test_links_stay_if_one_leaves_the_page_or_no_headings_repeat_them():
     assert dropped(OPENING + menu("#/a", "#/b", "#/c")) == []
 
 
+def test_the_label_of_an_empty_advertisement_goes_but_not_a_heading_or_an_item_of_that_name():
+    assert dropped(f"{OPENING}<div>- ADVERTISEMENT -</div><p>{PROSE}</p>") == ["- ADVERTISEMENT -"]
+    assert dropped(f"{OPENING}<h2>Advertisement</h2><p>{PROSE}</p><ul><li>Advertisement</ul>") == []
+    assert dropped("<p>Advertisement</p>") == []
+
+
 def test_a_closing_poll_goes_with_its_box_and_no_more():
     poll = "<p>Was this page helpful?</p>"
     assert len(dropped(f"{OPENING}<div><h2>Feedback</h2>{poll}<button>Yes</button></div>")) == 3

@@ -1,4 +1,4 @@
-"""Drop what stands inside the content and tells a reader nothing: tables of contents, polls, headings over nothing."""
+"""Drop what stands inside the content and tells a reader nothing: tables of contents, polls, labels of nothing."""
 
 import re
 from collections import Counter
@@ -19,6 +19,7 @@ _POLL = (
 _STOCK_LABEL = (
     r"(?i)(?:(?:table of )?contents|on this page|in this article|related \w+|recommended for you|you m\w+ also like):?"
 )
+_AD_LABELS = ("advertisement", "anzeige", "werbung", "publicité", "publicidad", "publicidade", "реклама")
 _MAX_LABEL_CHARS = 30
 _MAX_POLL_CHARS = 200
 _CLOSING_BLOCKS = 6
@@ -30,6 +31,7 @@ def drop_leftovers(layout: Layout, features: Features, kept: Bools) -> None:
     """Change `kept` in place. At least one block stays."""
     _drop_contents_tables(layout, features, kept)
     _drop_poll(layout, features, kept)
+    _drop_ad_labels(layout, features, kept)
     _drop_bare_labels(layout, features, kept)
 
 
@@ -61,6 +63,15 @@ def _drop_poll(layout: Layout, features: Features, kept: Bools) -> None:
             if is_own and features.part_lengths[box] < _MAX_POLL_CHARS:
                 part = box
             kept[layout.starts[part] : layout.ends[part]] = False
+
+
+def _drop_ad_labels(layout: Layout, features: Features, kept: Bools) -> None:
+    """A script fills the slot, so the page holds only its label. As a heading or an item, the word is content."""
+    tree = features.tree
+    for block in (kept & (features.lengths < _MAX_LABEL_CHARS)).nonzero()[0].tolist():
+        is_label = layout.texts[block].strip("-–— ").lower() in _AD_LABELS
+        if is_label and block > kept.argmax() and not tree.inherited[tree.blocks[block]] & (_WHOLES | _LABELS):
+            kept[block] = False
 
 
 def _drop_bare_labels(layout: Layout, features: Features, kept: Bools) -> None:

@@ -60,6 +60,7 @@ def test_each_kind_of_ending_has_its_exit_status_and_json_error(sites, site, com
         ("example.org/?next=http://a.test", "https://example.org/?next=http://a.test"),
         ("localhost:8000", "https://localhost:8000"),
         ("http://example.org", "http://example.org"),
+        (" http://example.org/\r", "http://example.org/"),
         ("mailto:ann", "mailto:ann"),
     ],
 )
@@ -198,3 +199,29 @@ def test_a_batch_does_not_print_a_password_and_a_file_is_not_taken_for_a_host(si
     assert (done.returncode, "hunter2" in done.stdout + done.stderr) == (3, False)
     (tmp_path / "saved.html").touch()
     assert "webreach extract" in command("fetch", "saved.html").stderr
+
+
+def test_extract_takes_an_address_as_fetch_does_and_a_file_name_as_it_is(command, tmp_path):
+    page = article("Before.", '<h2 id="fares">Fares</h2>', 'See <a href="list">the list</a>.')
+    done = command("extract", "-", "--url", "a.test/x/#fares", stdin=page)
+    assert done.stdout == "## Fares\n\nSee [the list](https://a.test/x/list).\n"
+    (tmp_path / "list #1.CSV").write_text("a,b\n1,2\n")
+    assert json.loads(command("extract", "list #1.CSV", "--json").stdout)["content_type"] == "text/csv"
+
+
+def test_extract_does_not_replace_its_input(command, tmp_path):
+    (tmp_path / "saved.html").write_text(PAGE, encoding="utf-8")
+    assert command("extract", "saved.html", "-o", "./saved.html").returncode == 2
+    assert (tmp_path / "saved.html").read_text(encoding="utf-8") == PAGE
+
+
+def test_advice_names_a_flag_and_a_bad_flag_is_reported_once(site, command):
+    url = site.page("/", article("High water."))
+    assert command("fetch", url, url, "--max-chars", 0).stderr.count("bad_argument") == 1
+    assert command("fetch", url, "--find", "zzz").stderr.endswith("or --view outline.\n")
+
+
+def test_doctor_names_the_agents_model_and_does_not_ignore_a_url(site, command, monkeypatch):
+    monkeypatch.setenv("WEBREACH_AGENT_MODEL", "local:small")
+    assert "agent       local:small (agent.model), in the mode ask" in command("doctor").stdout
+    assert (command("doctor", "--url", site.url()).returncode, site.connections) == (2, 0)

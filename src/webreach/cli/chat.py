@@ -4,9 +4,8 @@ import argparse
 import asyncio
 import os
 import sys
-from importlib.util import find_spec
 
-from webreach.cli.options import load_settings
+from webreach.cli.options import has_agent_extra, load_settings
 from webreach.cli.terminal.flags import add_agent_flags, open_agent
 from webreach.errors import MissingExtra, UsageError
 
@@ -18,7 +17,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    if not all(map(find_spec, ("prompt_toolkit", "pydantic_ai", "tomlkit"))):
+    if not has_agent_extra():
         raise MissingExtra(f"The chat needs the agent extra. {MissingExtra.how_to_install('agent')}")
     if not (sys.stdin and sys.stdin.isatty() and sys.stdout.isatty()) or os.environ.get("TERM") == "dumb":
         raise UsageError("The chat needs a terminal that can redraw. In a pipe or a script, use `webreach ask`.")

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import asdict, dataclass
 from itertools import groupby
 
-from webreach.cli.options import add_settings_flags, load_settings, with_scheme
+from webreach.cli.options import add_settings_flags, has_agent_extra, load_settings, with_scheme
 from webreach.cli.output import show, show_json
 from webreach.cli.prompt import ask_on_terminal
 from webreach.config.consent import Consents
@@ -16,7 +16,7 @@ from webreach.config.layers import environment_layers
 from webreach.config.paths import Paths
 from webreach.config.providers import PROVIDERS
 from webreach.config.settings import SECTIONS, Settings
-from webreach.errors import BadSettings, ToolUnavailable, WebError
+from webreach.errors import BadSettings, MissingExtra, ToolUnavailable, UsageError, WebError
 from webreach.fetch.browser.find import find_browser, how_to_get_rendering
 from webreach.net.proxy import proxy_for
 from webreach.policy.destination import parse_url
@@ -53,12 +53,15 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.url and not args.live:
+        raise UsageError("--url goes with --live. Add it, or use `webreach check URL`, which sends nothing.")
     web = Web(load_settings(args), ask=ask_on_terminal)
     findings = [Finding("version", f"webreach {__version__}, Python {platform.python_version()}")]
     checks = {
         "settings": _files,
         "search": _search,
         "fetch": _fetch,
+        "agent": _agent,
         "keys": _keys,
         "log": _log,
         "proxy": _proxy,
@@ -122,6 +125,15 @@ def _fetch(web: Web) -> Iterator[str]:
 def _describe(settings: Settings, source: Source) -> str:
     warning = Consents(settings).needed(source.route)
     return f"{source.name} at {source.to.origin} ({source.why})" + (f"; asks once: {warning}" if warning else "")
+
+
+def _agent(web: Web) -> Iterator[str]:
+    if not has_agent_extra():
+        yield f"not installed. {MissingExtra.how_to_install('agent')}"
+    elif model := web.settings.agent.model:
+        yield f"{model} (agent.model), in the mode {web.settings.permissions.mode}"
+    else:
+        yield "no model is chosen (agent.model)"
 
 
 def _keys(web: Web) -> Iterator[str]:

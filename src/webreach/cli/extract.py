@@ -1,13 +1,15 @@
 """`webreach extract`."""
 
 import argparse
+from dataclasses import replace
 from functools import cache
+from pathlib import Path
+from urllib.parse import unquote
 
-from webreach.cli.options import add_reading_flags, read_input
+from webreach.cli.options import add_reading_flags, read_input, reading_query, with_scheme
 from webreach.cli.pages import Pages
+from webreach.errors import UsageError
 from webreach.extract.document import Document, TextView
-from webreach.extract.kinds import url_suffix
-from webreach.passages.query import Query
 from webreach.passages.reader import Reader
 from webreach.tools.offline import extract
 from webreach.tools.page import Page
@@ -25,24 +27,28 @@ examples:
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.epilog = EXAMPLES
     parser.add_argument("file", metavar="FILE", help="a saved page or document, or - for stdin")
-    parser.add_argument("--url", help="where it came from, to make its links absolute")
+    parser.add_argument("--url", help="where it came from, to make its links absolute; a #fragment opens that section")
     parser.add_argument("--content-type", metavar="TYPE", help="the Content-Type header that it came with")
     add_reading_flags(parser)
 
 
 def run(args: argparse.Namespace) -> int:
-    query = Query(args.view, args.start_index, args.max_chars, tuple(args.find or ()), args.context_chars)
+    url = args.url and with_scheme(args.url)
+    query = replace(reading_query(args), fragment=unquote((url or "").partition("#")[2]) or None)
     body = read_input(args.file)
-    content_type = args.content_type or _TYPES.get(url_suffix(args.file) or "")
+    file = Path(args.file)
+    if args.file != "-" and args.output and Path(args.output).resolve() == file.resolve():
+        raise UsageError(f"{file} would be replaced by its own Markdown. Give -o another name.")
+    content_type = args.content_type or _TYPES.get(file.suffix.lower().removeprefix("."))
 
     @cache
     def load(view: TextView) -> Document:
         if view == "full" and load("main").content_type != "text/html":
             return load("main")
-        return extract(body, args.url, content_type, view=view)
+        return extract(body, url, content_type, view=view)
 
     with Pages(args) as pages:
         part = Reader(load).read(query)
         document = load(query.text_view)
-        pages.add(Page.of(document, part, query, url=args.url or args.file), args.file)
+        pages.add(Page.of(document, part, query, url=url or args.file), args.file)
     return 0

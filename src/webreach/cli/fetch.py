@@ -8,7 +8,14 @@ import sys
 from collections import defaultdict, deque
 from itertools import islice
 
-from webreach.cli.options import add_reading_flags, add_settings_flags, load_settings, read_input, with_scheme
+from webreach.cli.options import (
+    add_reading_flags,
+    add_settings_flags,
+    load_settings,
+    read_input,
+    reading_query,
+    with_scheme,
+)
 from webreach.cli.pages import Pages
 from webreach.cli.progress import Progress
 from webreach.cli.prompt import ask_on_terminal
@@ -50,6 +57,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
+    reading_query(args)  # a bad flag is reported once, not for each URL
     urls = [url for url in args.urls if url != "-"]
     lists = [args.input] if args.input else []
     if "-" in args.urls or not (urls or lists or sys.stdin.isatty()):

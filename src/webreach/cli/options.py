@@ -4,12 +4,13 @@ import argparse
 import re
 import sys
 from contextlib import nullcontext
+from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
 from webreach.config.settings import Settings
 from webreach.errors import UsageError
-from webreach.passages.query import VIEWS
+from webreach.passages.query import VIEWS, Query
 
 MAX_INPUT_BYTES = 200 * 1024 * 1024
 
@@ -19,7 +20,12 @@ def add_settings_flags(parser: argparse.ArgumentParser) -> None:
     group.add_argument(
         "--allow-private", action="append", metavar="ENTRY", help="also reach this private host, host:port or range"
     )
-    group.add_argument("--timeout", type=float, metavar="SECONDS", help="deadline for a whole fetch (default 30)")
+    group.add_argument(
+        "--timeout",
+        type=float,
+        metavar="SECONDS",
+        help="deadline for a whole fetch, and in `search` for the search (default 30)",
+    )
     group.add_argument("--max-bytes", type=int, metavar="N", help="largest page to download")
     group.add_argument("--user-agent", metavar="TEXT", help="the User-Agent header")
     group.add_argument("--accept-language", metavar="TEXT", help="the Accept-Language header")
@@ -51,6 +57,14 @@ def add_reading_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("-o", "--output", metavar="PATH", help="save to a file, or a file for each page in FOLDER/")
 
 
+def reading_query(args: argparse.Namespace) -> Query:
+    return Query(args.view, args.start_index, args.max_chars, tuple(args.find or ()), args.context_chars)
+
+
+def has_agent_extra() -> bool:
+    return all(map(find_spec, ("prompt_toolkit", "pydantic_ai", "tomlkit")))
+
+
 def read_input(name: str) -> bytes:
     """A file, or stdin for "-"."""
     try:
@@ -66,4 +80,5 @@ def read_input(name: str) -> bytes:
 
 def with_scheme(url: str) -> str:
     """`example.org/page` and `localhost:8000` mean https. `mailto:x` keeps its scheme, and is refused."""
+    url = url.strip()  # as pasted, or cut from a file with Windows line ends
     return url if re.match(r"[a-zA-Z][a-zA-Z0-9+.-]*:(?!\d+(?:[/?#]|$))", url) else f"https://{url.removeprefix('//')}"

@@ -4,6 +4,7 @@ import argparse
 import io
 import json
 import os
+import re
 import sys
 from typing import Any, NoReturn
 
@@ -43,6 +44,11 @@ def note(text: str) -> None:
     print(visible(text), file=sys.stderr, flush=True)
 
 
+def advise(text: str) -> None:
+    """A note or an error from the core, which names a view as Python and a model pass it."""
+    note(re.sub(r' view="(main|full|outline|raw)"', r" --view \1", text))
+
+
 def describe_error(error: WebError) -> dict[str, Any]:
     return {"error": {"code": error.code, "message": str(error)}}
 
@@ -52,5 +58,5 @@ def report(error: WebError, *, as_json: bool, url: str | None = None) -> int:
     if as_json:
         show_json(describe_error(error))
     else:
-        note(f"webreach: {f'{url}: ' if url and url not in str(error) else ''}{error} [{error.code}]")
+        advise(f"webreach: {f'{url}: ' if url and url not in str(error) else ''}{error} [{error.code}]")
     return 3 if isinstance(error, Refused) else 2 if isinstance(error, UsageError) else 1

@@ -8,7 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 from typing import Any, BinaryIO
 
-from webreach.cli.output import describe_error, note, report, show, show_json
+from webreach.cli.output import advise, describe_error, note, report, show, show_json
 from webreach.errors import UsageError, WebError
 from webreach.tools.page import Page
 
@@ -55,8 +55,10 @@ class Pages:
         else:
             show(text)
         lead = f"{page.url}: " if self._several else ""
-        for line in filter(None, (*page.notes, page.rest_outline)):
-            note(lead + line)
+        for line in page.notes:
+            advise(lead + line)
+        if page.rest_outline:
+            note(lead + page.rest_outline)
         if page.next_index is not None:
             note(f"{lead}There is more ({page.total_chars} characters in all). Use --start-index {page.next_index}.")
 

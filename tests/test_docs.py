@@ -97,6 +97,6 @@ def test_every_python_example_runs(sites, site, block, tmp_path):
         "WEBREACH_FETCH_ALLOWED_DOMAINS": site.authority,
         "WEBREACH_SEARCH_SEARXNG_URL": search.site.origin,
     }
-    script = re.sub(r"http://127\.0\.0\.1:8000|https://docs\.python\.org", site.origin, block)
+    script = re.sub(r"http://127\.0\.0\.1:8765|https://docs\.python\.org", site.origin, block)
     done = subprocess.run([sys.executable, "-c", script], env=env, cwd=tmp_path, capture_output=True, check=False)
     assert (done.returncode, done.stderr.decode()) == (0, "")

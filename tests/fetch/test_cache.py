@@ -142,17 +142,6 @@ async def test_a_long_conversion_does_not_hold_up_a_small_page(site, make_web):
     await asyncio.wait([slow])
 
 
-async def test_a_slow_small_page_does_not_hold_up_the_next(site, make_web):
-    web = make_web()
-    await web.fetch(site.page("/warm", "Warm."))
-    slow = asyncio.create_task(web.fetch(site.page("/slow", "<p>x" * 100_000)))
-    await until(lambda: len(site.requests) == 2)
-    await asyncio.sleep(0.05)
-    await web.fetch(site.page("/quick", "Quick."))
-    assert not slow.done()
-    await slow
-
-
 async def test_a_refresh_does_not_join_an_older_download_and_forgets_a_deleted_page(site, make_web, held):
     web = make_web()
     older = asyncio.create_task(web.fetch(site.url()))

@@ -7,7 +7,7 @@ from functools import cache
 from webreach.errors import UsageError
 from webreach.extract.document import Document, TextView
 from webreach.extract.job import Job, load_html_converter, run
-from webreach.extract.kinds import SNIFF_BYTES, Kind, sniff, unsupported_type
+from webreach.extract.kinds import SNIFF_BYTES, sniff, unsupported_type
 
 # Markup beyond this is converted in a child, which can be killed at the deadline and gives its memory back.
 MAX_IN_PROCESS_BYTES = {"html": 2_000_000, "feed": 500_000}
@@ -67,14 +67,14 @@ def convert(
         return convert_image(body)
     if kind in ("pdf", "office") and view == "raw":
         raise UsageError('This is a PDF or Office document, which has no raw text. Read it with view="main".')
-    if view != "raw" and _is_for_a_worker(kind, len(body)):
-        from webreach.extract.workers import convert_in_worker
+    job = Job(kind, content_type, url, view)
+    needs_worker = kind in ("pdf", "office") or len(body) > MAX_IN_PROCESS_BYTES.get(kind, len(body))
+    if view != "raw" and (needs_worker or (kind == "html" and _every_page_in_workers)):
+        from webreach.extract.workers import NoWorker, convert_in_worker
 
-        return convert_in_worker(Job(kind, content_type, url, view), body, timeout_seconds, stop)
-    return run(Job(kind, content_type, url, view), body)
-
-
-def _is_for_a_worker(kind: Kind, size_bytes: int) -> bool:
-    if kind in ("pdf", "office") or (kind == "html" and _every_page_in_workers):
-        return True
-    return size_bytes > MAX_IN_PROCESS_BYTES.get(kind, size_bytes)
+        try:
+            return convert_in_worker(job, body, timeout_seconds, stop)
+        except NoWorker:  # an ordinary page is then converted here, as in the library
+            if needs_worker:
+                raise
+    return run(job, body)

@@ -20,6 +20,7 @@ from webreach.extract.job import Job, load_html_converter, run
 Message = tuple[dict[str, Any], bytes]
 
 OUT_OF_MEMORY_STATUS = 86
+_THREAD_STACK_BYTES = 1024 * 1024
 
 
 def send(pipe: IO[bytes], header: dict[str, Any], payload: bytes = b"") -> None:
@@ -44,16 +45,19 @@ def serve(warm: bool) -> None:
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)
     requests: queue.SimpleQueue[Message] = queue.SimpleQueue()
+    threading.stack_size(_THREAD_STACK_BYTES)  # by default `ulimit -s`, all of which counts against the memory limit
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
-    if warm:
-        load_html_converter()
-    while True:
-        try:
+    try:
+        if warm:
+            load_html_converter()
+        while True:
             request, started = requests.get(), time.process_time()
             header, markdown = _answer(*request)
             send(replies, header | {"cpu_seconds": time.process_time() - started}, markdown)
-        except MemoryError:
-            os._exit(OUT_OF_MEMORY_STATUS)
+    except MemoryError:
+        os._exit(OUT_OF_MEMORY_STATUS)
+    finally:
+        os._exit(1)  # an orderly end would wait for the listener to let go of stdin
 
 
 def _listen(requests: "queue.SimpleQueue[Message]") -> None:

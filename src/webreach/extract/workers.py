@@ -36,8 +36,19 @@ _INHERITED = ("SYSTEMROOT", "PYTHONHOME", "PYTHONPYCACHEPREFIX", "LD_LIBRARY_PAT
 _NAMES = {"pdf": "PDF", "office": "document", "html": "page", "feed": "feed"}
 
 
+class NoWorker(errors.Unreadable):
+    """The fault is the system's or the installation's, not the body's."""
+
+    def __init__(self, why: object) -> None:
+        super().__init__(
+            f"The process that converts documents could not start: {why}. "
+            "Check this system's process limits, or restart webreach if it was moved or upgraded."
+        )
+
+
 class _Worker:
-    def __init__(self, *, warm: bool = False) -> None:
+    def __init__(self, *, warm: bool) -> None:
+        """A `warm` one loads the HTML converter first, so that the loading does not count as a heavy job."""
         environment = {name: os.environ[name] for name in _INHERITED if name in os.environ}
         try:
             self.process = subprocess.Popen(
@@ -49,12 +60,19 @@ class _Worker:
                 start_new_session=True,  # Ctrl-C is for the parent to handle
             )
         except OSError as error:
-            raise errors.Unreadable(
-                f"The process that converts documents could not start: {error}. Check this system's process limits."
-            ) from error
+            raise NoWorker(error) from error
         self.reply: Message | None = None
 
-    def exchange(self, request: Message, done: threading.Event) -> None:
+    def begin(self, request: Message) -> threading.Event:
+        """The event is set once `reply` is there, or the worker is gone."""
+        done = threading.Event()
+        try:
+            threading.Thread(target=self._exchange, args=(request, done), daemon=True).start()
+        except RuntimeError as error:
+            raise NoWorker(error) from error
+        return done
+
+    def _exchange(self, request: Message, done: threading.Event) -> None:
         assert self.process.stdin and self.process.stdout
         self.reply = None
         try:
@@ -88,12 +106,12 @@ class _Pool:
         if not self._idle and not self._busy:
             self.give_back(_Worker(warm=True))
 
-    def take(self) -> _Worker:
+    def take(self, *, warm: bool) -> _Worker:
         with self._lock:
             while self._idle and (last := next(reversed(self._idle))).process.poll() is not None:
                 del self._idle[last]  # something killed it as it waited
                 last.end()
-            worker = self._idle.popitem()[0] if self._idle else _Worker()
+            worker = self._idle.popitem()[0] if self._idle else _Worker(warm=warm)
             self._busy.add(worker)
         return worker
 
@@ -120,9 +138,11 @@ class _Pool:
                 self._sweep_later()
 
     def _sweep_later(self) -> None:
-        self._sweeper = threading.Timer(IDLE_SECONDS / 5, self.end_idle, (IDLE_SECONDS,))
-        self._sweeper.daemon = True
-        self._sweeper.start()
+        sweeper = threading.Timer(IDLE_SECONDS / 5, self.end_idle, (IDLE_SECONDS,))
+        sweeper.daemon = True
+        with contextlib.suppress(RuntimeError):  # at the process limit; the next job tries again
+            sweeper.start()
+            self._sweeper = sweeper
 
     def disown(self) -> None:
         """After a fork the workers are still the original's, and sharing their pipes would mix up replies."""
@@ -140,7 +160,7 @@ if sys.platform != "win32":
 
 def start_a_worker() -> None:
     """Unless one is there already. It loads the HTML converter as it waits."""
-    with contextlib.suppress(errors.Unreadable):  # the conversion will say so
+    with contextlib.suppress(NoWorker):
         _pool.have_one_ready()
 
 
@@ -163,11 +183,10 @@ def convert_in_worker(job: Job, body: bytes, timeout_seconds: float, stop: threa
 
     wait(_pool.slots.acquire)
     try:
-        worker, reusable = _pool.take(), False
+        worker, reusable = _pool.take(warm=job.kind == "html"), False
         try:
-            done = threading.Event()
             header = {"job": job, "timeout_seconds": timeout_seconds, "max_memory_bytes": max_memory_bytes}
-            threading.Thread(target=worker.exchange, args=((header, body), done), daemon=True).start()
+            done = worker.begin((header, body))
             if not done.wait(min(_GRACE_SECONDS, timeout_seconds)):
                 wait(done.wait)
             if worker.reply is None:
@@ -205,6 +224,8 @@ def _read_reply(header: dict[str, Any], markdown: bytes) -> Document:
 
 
 def _cause_of_death(status: int | None, job: Job, subject: str, max_memory_bytes: int) -> errors.WebError:
+    if status == 1:  # Python's own failure. A job's exceptions come back as replies.
+        return NoWorker("it failed to load")
     # Native code aborts or traps when it is refused memory.
     out_of_memory = {OUT_OF_MEMORY_STATUS, -signal.SIGABRT, -signal.SIGILL, -getattr(signal, "SIGTRAP", signal.SIGILL)}
     if status not in out_of_memory:

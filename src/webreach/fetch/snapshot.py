@@ -18,19 +18,22 @@ from webreach.passages.reader import Reader
 
 T = TypeVar("T")
 
-LIGHT_BYTES = 1024 * 1024
+SMALL_BYTES = 256 * 1024
+LARGE_BYTES = 1024 * 1024
 TURN_SECONDS = 0.25  # longer than a worker takes to start
 
 _job = threading.local()
 
 
 class Workshop:
-    """Conversions run on threads, in two queues so that large ones cannot hold up small ones."""
+    """Conversions run on threads, in queues by size so that large ones cannot hold up small ones."""
 
     def __init__(self, timeout_seconds: float) -> None:
         self._timeout_seconds = timeout_seconds
-        self._light = _Queue(max_jobs=5)
-        self._heavy = _Queue(max_jobs=3)
+        turns = asyncio.Semaphore(pages_at_once())
+        self._small = _Queue(turns, max_jobs=4)
+        self._medium = _Queue(turns, max_jobs=2)
+        self._large = _Queue(asyncio.Semaphore(pages_at_once()), max_jobs=3)
 
     async def run(self, download: Download, work: Callable[[], T]) -> T:
         stop = threading.Event()
@@ -39,20 +42,24 @@ class Workshop:
             _job.stop, _job.timeout_seconds = stop, self._timeout_seconds
             return work()
 
-        light = len(download.body) <= LIGHT_BYTES and download.kind not in ("pdf", "office")
-        async with (self._light if light else self._heavy).turn():
+        async with self._queue_for(download).turn():
             try:
                 return await in_thread(stoppable)
             finally:
                 stop.set()
 
+    def _queue_for(self, download: Download) -> "_Queue":
+        if len(download.body) > LARGE_BYTES or download.kind in ("pdf", "office"):
+            return self._large
+        return self._medium if len(download.body) > SMALL_BYTES else self._small
+
 
 class _Queue:
     """More jobs at once than there are cores for would end no sooner. So only a slow job gets company."""
 
-    def __init__(self, max_jobs: int) -> None:
+    def __init__(self, turns: asyncio.Semaphore, max_jobs: int) -> None:
         self._jobs = asyncio.Semaphore(max_jobs)
-        self._turns = asyncio.Semaphore(pages_at_once())
+        self._turns = turns
 
     @asynccontextmanager
     async def turn(self) -> AsyncIterator[None]:

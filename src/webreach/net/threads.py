@@ -6,6 +6,8 @@ from collections.abc import Callable
 from concurrent.futures import Future
 from typing import TypeVar
 
+from webreach.errors import WebError
+
 T = TypeVar("T")
 
 
@@ -20,5 +22,8 @@ async def in_thread(work: Callable[[], T]) -> T:
             except BaseException as error:
                 outcome.set_exception(error)
 
-    threading.Thread(target=run, name="webreach-work", daemon=True).start()
+    try:
+        threading.Thread(target=run, name="webreach-work", daemon=True).start()
+    except RuntimeError:
+        raise WebError("No thread could be started. Check this system's process limits.") from None
     return await asyncio.wrap_future(outcome)

@@ -5,6 +5,7 @@ class WebError(Exception):
     """Anything that webreach expects can go wrong."""
 
     code = "error"
+    exit_status = 1
 
     def __init__(self, message: str, *, quoted: str = "") -> None:
         super().__init__(f"{message} It said: {quoted}" if quoted else message)
@@ -18,6 +19,7 @@ class WebError(Exception):
 
 class UsageError(WebError):
     code = "bad_argument"
+    exit_status = 2
 
 
 class BadSettings(UsageError):
@@ -42,6 +44,7 @@ class MissingExtra(UsageError):
 
 class Refused(WebError):
     code = "refused"
+    exit_status = 3
 
 
 class BadUrl(Refused):

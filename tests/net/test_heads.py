@@ -27,6 +27,7 @@ REPLIES = {
     "chunked twice": OK + b"Transfer-Encoding: chunked\r\n" * 2 + CHUNKS,
     "chunked twice in a line": OK + b"transfer-encoding: Chunked, chunked\r\n" + CHUNKS,
     "identity": OK + b"Transfer-Encoding: identity\r\n" + SIZED,
+    "a spare line first": b"\r\n" + OK + SIZED,
     "early hints": b"HTTP/1.1 103 Early Hints\r\nBad Name: x\r\n\r\n" + OK + b"Bad Name: x\r\n" + SIZED,
 }
 

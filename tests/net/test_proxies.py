@@ -17,7 +17,7 @@ def proxy(sites):
             return exchange.reply(f"Proxied {exchange.path}", content_type="text/plain")
         exchange.close_connection = True
         with socket.create_connection(("127.0.0.1", int(exchange.path.rpartition(":")[2]))) as far:
-            exchange.write("HTTP/1.1 200 OK\r\n\r\n")
+            exchange.write("HTTP/1.1 200 OK\r\nProxy Agent: careless\r\n\r\n")
             other = {far: exchange.connection, exchange.connection: far}
             while (ready := select.select(list(other), [], [], 10)[0]) and (data := ready[0].recv(65536)):
                 other[ready[0]].sendall(data)
@@ -33,6 +33,15 @@ async def test_a_proxy_serves_a_name_that_does_not_resolve_here(proxy, make_web,
     page = await make_web(fetch={"allow_private": []}).fetch("http://unknown.test/a?b=1#c")
     assert page.markdown == "Proxied http://unknown.test/a?b=1"
     assert proxy.requests[0].headers["Proxy-Authorization"] == "Basic YW5uOnBAc3M="
+
+
+async def test_careless_heads_are_mended_inside_a_tunnel_that_is_kept(sites, proxy, authority, make_web, monkeypatch):
+    monkeypatch.setenv("https_proxy", proxy.authority)
+    site = sites.add("secure.test", certificate=authority.issue_cert("secure.test"))
+    head = "HTTP/1.1 100 Continue\r\n\r\nHTTP/1.1 200 OK\r\nPowered By: hope\r\nContent-Length : 5\r\n\r\n"
+    web, url = make_web(), site.route("/", lambda exchange: exchange.write(head + "Tide."))
+    assert [(await web.fetch(url, body=body)).markdown for body in ("a" * 60_000, None, "b")] == ["Tide."] * 3
+    assert site.connections == 1
 
 
 async def test_https_is_tunnelled_by_name_and_the_site_never_sees_the_proxys_password(

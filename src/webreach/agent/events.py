@@ -7,7 +7,7 @@ from typing import Any, Literal
 
 from webreach.agent.citations import CitedUrl, Suggestion
 from webreach.agent.errors import NoRoom, RecapIncomplete
-from webreach.errors import Refused, UsageError, UserDeclined, WebError
+from webreach.errors import UserDeclined, WebError
 from webreach.models.interface import ReasoningDelta, Retrying, SpeedLowered, TextDelta, Usage
 from webreach.services.results import Citation
 
@@ -131,8 +131,7 @@ class Ending:
             return cls("declined", "You said no, so nothing was sent.", error=error.code, exit_status=3)
         if isinstance(error, NoRoom | RecapIncomplete):
             kind = "window_full" if isinstance(error, NoRoom) else "recap_incomplete"
-        exit_status = 3 if isinstance(error, Refused) else 2 if isinstance(error, UsageError) else 1
-        return cls(kind, str(error), error=error.code, exit_status=exit_status)
+        return cls(kind, str(error), error=error.code, exit_status=error.exit_status)
 
 
 Event = (

@@ -8,7 +8,7 @@ import re
 import sys
 from typing import Any, NoReturn
 
-from webreach.errors import Refused, UsageError, WebError
+from webreach.errors import UsageError, WebError
 from webreach.policy.visible import visible
 
 
@@ -59,4 +59,4 @@ def report(error: WebError, *, as_json: bool, url: str | None = None) -> int:
         show_json(describe_error(error))
     else:
         advise(f"webreach: {f'{url}: ' if url and url not in str(error) else ''}{error} [{error.code}]")
-    return 3 if isinstance(error, Refused) else 2 if isinstance(error, UsageError) else 1
+    return error.exit_status

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 from string import punctuation
 from urllib.parse import quote
 
+from webreach.config.fetch import FetchSettings
 from webreach.config.settings import Settings
 from webreach.errors import BadRedirect, BadUrl, PrivateAddress, UnsupportedType
 from webreach.extract.kinds import SNIFF_BYTES, Kind, sniff, unsupported_type
@@ -115,18 +116,22 @@ class Downloader:
                 chunk = await anext(chunks, None)
                 head, ended = head + (chunk or b""), chunk is None
             kind = sniff(head, content_type, to.url)
-            is_document = kind in ("pdf", "office")
-            response.max_bytes = limits.max_document_bytes if is_document else limits.max_bytes
+            response.max_bytes = max_bytes_for(kind, limits)
             if kind == "binary" and (ended or "content-encoding" not in response.headers):
                 raise unsupported_type(content_type, len(head) if ended else response.declared_bytes)
-            if kind == "pdf" and not limits.pdf_enabled:
-                raise UnsupportedType("This is a PDF (application/pdf), and fetch.pdf_enabled is off. Try a web page.")
             if max(len(head), response.declared_bytes or 0) > response.max_bytes:
                 raise response.too_large()
             body = b"".join([head, *[chunk async for chunk in chunks]])
         if kind == "binary":  # compressed, so its size was not known before
             raise unsupported_type(content_type, len(body))
         return body, kind
+
+
+def max_bytes_for(kind: Kind, limits: FetchSettings) -> int:
+    """Raise if the settings let in no body of this kind."""
+    if kind == "pdf" and not limits.pdf_enabled:
+        raise UnsupportedType("This is a PDF (application/pdf), and fetch.pdf_enabled is off. Try a web page.")
+    return limits.max_document_bytes if kind in ("pdf", "office") else limits.max_bytes
 
 
 def redirected(request: Request, location: str, *, keep_method: bool = False) -> Request:

@@ -26,7 +26,6 @@ from webreach.net.client import Client
 from webreach.net.resolve import Resolver, system_resolver
 from webreach.net.store import Store
 from webreach.passages.query import Part, Query
-from webreach.policy.reach import Reach
 from webreach.policy.request import Request
 
 # The share of the deadline that a plain copy may use up before the page itself is read instead.
@@ -34,11 +33,14 @@ PLAIN_COPY_SHARE = 0.25
 
 
 class Fetcher:
-    def __init__(self, settings: Settings, reach: Reach, resolver: Resolver | None, store: Store | None = None) -> None:
+    def __init__(self, settings: Settings, resolver: Resolver | None, store: Store | None) -> None:
         self._settings = options = settings.fetch
         zones = Zones(resolver or system_resolver)
         self._client = Client(
-            user_agent=options.user_agent, reach=reach, resolver=zones.resolve, max_per_host=options.max_per_host
+            user_agent=options.user_agent,
+            reach=settings.reach,
+            resolver=zones.resolve,
+            max_per_host=options.max_per_host,
         )
         self._downloader = Downloader(settings, self._client)
         self.robots = Robots(self._downloader, options.user_agent).require_allowed if options.respect_robots else None

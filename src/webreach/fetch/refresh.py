@@ -24,4 +24,5 @@ def after_refresh(download: Download, page: Document, route: Route) -> Request |
     cookies = route.cookies.headers_for(request.to)
     route.cookies.store(download.to, httpx2.Headers(download.headers))
     # Reloading the same address brings something new only with a new cookie.
-    return None if request.to == download.to and cookies == route.cookies.headers_for(request.to) else request
+    is_reload = request.to.url.removesuffix("?") == download.to.url.removesuffix("?")
+    return None if is_reload and cookies == route.cookies.headers_for(request.to) else request

@@ -11,7 +11,6 @@ from contextlib import AsyncExitStack, aclosing, contextmanager
 from contextvars import ContextVar
 from typing import Self
 
-import httpcore2
 import httpx2
 
 from webreach.config.routes import Route
@@ -44,7 +43,6 @@ LINGER_SECONDS = 0.25
 """How long to wait, after the last event, for the end of the body. Reaching it lets the connection be used again."""
 
 _PASSED_HEADERS = ("accept", "content-type", "anthropic-version", "anthropic-beta")
-_BROKEN = (BrokenResponse, httpcore2.NetworkError, httpcore2.ProtocolError)
 _current: ContextVar["Exchange"] = ContextVar("exchange")
 
 
@@ -149,7 +147,7 @@ class Exchange:
             except TimeoutError:
                 if not stream.stop:
                     raise
-            except (StopAsyncIteration, *_BROKEN):
+            except (StopAsyncIteration, BrokenResponse):
                 pass
         yield b""
 

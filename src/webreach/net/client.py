@@ -4,29 +4,26 @@ import asyncio
 import os
 import re
 import ssl
-from collections.abc import AsyncIterable, AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncGenerator, AsyncIterator, Iterator
+from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
 from functools import cached_property
-from typing import cast
 from weakref import WeakValueDictionary
 
 import httpcore2
 import httpx2
 
 from webreach.errors import BadCertificate, BadSettings, BrokenResponse, ConnectionFailed, NameNotFound, WebError
-from webreach.net.dial import Dialer, look_up
+from webreach.net.dial import Dialer, check_if_known
 from webreach.net.proxy import Proxy, proxy_for
 from webreach.net.resolve import Resolver, system_resolver
 from webreach.net.response import ACCEPT_ENCODING, Response
 from webreach.policy.addresses import is_loopback
-from webreach.policy.destination import Destination
 from webreach.policy.reach import Reach
 from webreach.policy.request import Request
 from webreach.policy.visible import visible_line
 
 MAX_CONNECTIONS = 256
 KEEP_ALIVE_SECONDS = 30
-PROXIED_LOOKUP_SECONDS = 2
 
 _FAILURES = (httpcore2.NetworkError, httpcore2.ProtocolError, httpcore2.ProxyError, httpcore2.TimeoutException)
 
@@ -56,22 +53,15 @@ class Client:
         # A service on this machine takes its key over plain http, which must not travel to a proxy.
         proxy = None if self._reach is None and is_loopback(to) else proxy_for(to)
         if proxy is not None and self._reach is not None:
-            await self._check_before_proxy(to, self._reach)
+            await check_if_known(to, self._resolver, self._reach)
         slots = self._host_slots.setdefault(to.site, asyncio.Semaphore(self._max_per_host))
         async with slots:
-            try:
+            with _explained(request, proxy):
                 reply = await self._exchange(request, self._pool(to.scheme, proxy))
-                try:
-                    if proxy is not None and reply.status == 407:
-                        raise httpcore2.ProxyError("407")
-                    wire = cast(AsyncIterable[bytes], reply.stream)
-                    yield Response(to.host, reply.status, httpx2.Headers(reply.headers), wire)
-                finally:
-                    await reply.aclose()
-            except _FAILURES as error:
-                raise _explain(error, request, proxy) from error
-            except NameNotFound as error:
-                raise NameNotFound(f"{error} It is the proxy in {proxy.variable}.") if proxy else error from None
+            async with aclosing(reply):
+                if proxy is not None and reply.status == 407:
+                    raise _explain(httpcore2.ProxyError("407"), request, proxy)
+                yield Response(to.host, reply.status, httpx2.Headers(reply.headers), _body(reply, request, proxy))
 
     async def aclose(self) -> None:
         self._forget_other_loops()
@@ -103,14 +93,6 @@ class Client:
                 return await pool.handle_async_request(outgoing)
         return await pool.handle_async_request(outgoing)
 
-    async def _check_before_proxy(self, to: Destination, reach: Reach) -> None:
-        """The proxy resolves the name again and has the last word. Some sandboxes have no name server at all."""
-        answers = []
-        with suppress(NameNotFound, TimeoutError):
-            async with asyncio.timeout(PROXIED_LOOKUP_SECONDS):
-                answers = await look_up(to.host, self._resolver)
-        reach.check_answers(to, answers)
-
     def _pool(self, scheme: str, proxy: Proxy | None) -> httpcore2.AsyncConnectionPool:
         if (scheme, proxy) not in self._pools:
             route = None
@@ -138,6 +120,24 @@ class Client:
             except OSError as error:
                 raise BadSettings(f"SSL_CERT_FILE names {file}, which cannot be loaded: {error.strerror}.") from None
         return context
+
+
+async def _body(reply: httpcore2.Response, request: Request, proxy: Proxy | None) -> AsyncGenerator[bytes, None]:
+    with _explained(request, proxy):
+        async with aclosing(reply.aiter_stream()) as chunks:
+            async for chunk in chunks:
+                yield chunk
+
+
+@contextmanager
+def _explained(request: Request, proxy: Proxy | None) -> Iterator[None]:
+    """None of httpcore2's errors leaves this module."""
+    try:
+        yield
+    except _FAILURES as error:
+        raise _explain(error, request, proxy) from error
+    except NameNotFound as error:
+        raise NameNotFound(f"{error} It is the proxy in {proxy.variable}.") if proxy else error from None
 
 
 def _explain(error: Exception, request: Request, proxy: Proxy | None) -> WebError:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Iterable, Sequence
+from contextlib import suppress
 from ipaddress import ip_address
 from itertools import zip_longest
 from typing import Any
@@ -16,6 +17,7 @@ from webreach.policy.reach import Reach
 
 NEXT_ADDRESS_SECONDS = 0.25  # RFC 8305: how long one address gets before the next is tried beside it
 MAX_ADDRESSES_TRIED = 8
+OPTIONAL_LOOKUP_SECONDS = 2
 
 
 async def look_up(host: str, resolver: Resolver) -> list[Address]:
@@ -30,6 +32,15 @@ async def look_up(host: str, resolver: Resolver) -> list[Address]:
     if not answers:
         raise NameNotFound(f"The name {host} was not found. Check its spelling, and the network connection.")
     return [ip_address(answer) for answer in dict.fromkeys(answers)]
+
+
+async def check_if_known(to: Destination, resolver: Resolver, reach: Reach) -> None:
+    """For a name that a proxy or a vendor will resolve again. It may be known there alone, as in some sandboxes."""
+    answers = []
+    with suppress(NameNotFound, TimeoutError):
+        async with asyncio.timeout(OPTIONAL_LOOKUP_SECONDS):
+            answers = await look_up(to.host, resolver)
+    reach.check_answers(to, answers)
 
 
 class Dialer(httpcore2.AnyIOBackend):

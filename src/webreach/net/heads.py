@@ -45,10 +45,10 @@ class MendingStream(httpcore2.AsyncNetworkStream):
                 self._head_is_next = False
                 return bytes(data)  # the parser names the fault
             searched = max(len(data) - 2, 0)
-            data += more
+            data += more if data else more.lstrip(b"\r\n")  # some servers end the reply before with a spare line
         head, rest = mend(bytes(data[: end.end()])), bytes(data[end.end() :])
         if head[8:10] == b" 1":  # an interim reply, such as early hints: the real one follows
-            self._held = rest
+            self._held = rest.lstrip(b"\r\n")
             return head
         self._head_is_next = False
         return head + rest

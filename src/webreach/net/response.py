@@ -1,11 +1,10 @@
 """A reply's body, read within bounds."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import AsyncExitStack, aclosing, suppress
 from typing import Any
 
-import httpcore2
 import httpx2
 
 from webreach.errors import BrokenResponse, NetworkError, ResponseTooLarge
@@ -17,7 +16,7 @@ _MAX_CODINGS = 2
 
 
 class Response:
-    def __init__(self, host: str, status: int, headers: httpx2.Headers, wire: AsyncIterable[bytes]) -> None:
+    def __init__(self, host: str, status: int, headers: httpx2.Headers, wire: AsyncGenerator[bytes, None]) -> None:
         self.host = host
         self.status = status
         self.headers = headers
@@ -39,7 +38,7 @@ class Response:
     async def read_start(self, wanted_bytes: int) -> bytes:
         """What comes quickly of an error's body. A damaged or stalled one must not hide the status."""
         start = bytearray()
-        with suppress(TimeoutError, NetworkError, httpcore2.NetworkError, httpcore2.ProtocolError):
+        with suppress(TimeoutError, NetworkError):
             # A decoder hands over up to a mebibyte at once.
             async with (
                 asyncio.timeout(EXCERPT_SECONDS),
@@ -72,16 +71,12 @@ class Response:
         )
 
     async def _from_wire(self) -> AsyncGenerator[bytes, None]:
-        chunks = aiter(self._wire)
-        try:
+        async with aclosing(self._wire) as chunks:
             async for chunk in chunks:
                 self.wire_bytes += len(chunk)
                 if self.wire_bytes > self.max_bytes:
                     raise self.too_large()
                 yield chunk
-        finally:
-            if isinstance(chunks, AsyncGenerator):
-                await chunks.aclose()
 
     async def _decoded(self, source: AsyncIterator[bytes], coding: str) -> AsyncGenerator[bytes, None]:
         layer = httpx2.Response(200, headers={"content-encoding": coding}, content=source)

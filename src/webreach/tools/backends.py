@@ -5,7 +5,6 @@ from typing import TYPE_CHECKING
 
 from webreach.config.settings import Settings
 from webreach.net.resolve import Resolver
-from webreach.policy.reach import Reach
 
 if TYPE_CHECKING:
     from webreach.config.consent import Consents
@@ -20,23 +19,19 @@ if TYPE_CHECKING:
 
 class Backends:
     def __init__(
-        self, settings: Settings, reach: Reach, resolver: Resolver | None, pacer: "Pacer | None", store: "Store | None"
+        self, settings: Settings, resolver: Resolver | None, pacer: "Pacer | None", store: "Store | None"
     ) -> None:
         self.settings = settings
         self.interrupted_searches: dict[SearchRequest, Progress] = {}
-        self._reach = reach
         self._resolver = resolver
         self._pacer = pacer
         self._store = store
-        self._fetcher: Fetcher | None = None
 
-    @property
+    @cached_property
     def fetcher(self) -> "Fetcher":
-        if self._fetcher is None:
-            from webreach.fetch.fetcher import Fetcher
+        from webreach.fetch.fetcher import Fetcher
 
-            self._fetcher = Fetcher(self.settings, self._reach, self._resolver, self._store)
-        return self._fetcher
+        return Fetcher(self.settings, self._resolver, self._store)
 
     @cached_property
     def pool(self) -> "Pool":
@@ -48,7 +43,7 @@ class Backends:
     def hosted(self) -> "HostedPages":
         from webreach.tools.hosted import HostedPages
 
-        return HostedPages(self.settings, self._reach, self._resolver)
+        return HostedPages(self.settings, self._resolver)
 
     @cached_property
     def consents(self) -> "Consents":
@@ -64,7 +59,7 @@ class Backends:
         return (REMARK,) if find_browser(self.settings) else ()
 
     async def aclose(self) -> None:
-        fetcher, self._fetcher = self._fetcher, None
+        fetcher = vars(self).pop("fetcher", None)
         try:
             if "pool" in vars(self):
                 await self.pool.client.aclose()

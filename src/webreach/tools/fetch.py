@@ -43,7 +43,7 @@ class Fetch:
         self, request: Request, query: Query, entry: Entry, *, refresh: bool = False, measure: Measure | None = None
     ) -> Outcome:
         options = self._backends.settings.fetch
-        remarks = self._backends.rendering_remarks if request.method == "GET" else ()
+        remarks = self._backends.rendering_remarks if self._gate.ask and request.method == "GET" else ()
         trip = await self._gate.admit(request, entry, *remarks)
         try:
             async with (

@@ -39,7 +39,6 @@ class Gate:
         self.grants: set[str] = set()
         self.seen = SeenUrls()
         self.session = os.urandom(8).hex()
-        self.reach = settings.reach
         self._settings = settings
         self._rules = settings.rules
         self._record = (
@@ -66,7 +65,7 @@ class Gate:
             raise RequestRefused("POST is turned off by fetch.allow_post. Nothing was sent.")
         headers = (part for header in request.headers for part in header)
         self.refuse_secrets(request.to.url, *headers, (request.body or b"").decode("latin-1"))
-        self.reach.check(request.to)
+        self._settings.reach.check(request.to)
 
     async def approve(self, call: Call, *, unseen: bool = False) -> str:
         """Return why the call may run, asking if need be, or raise Refused."""

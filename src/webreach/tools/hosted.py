@@ -2,33 +2,29 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
-from contextlib import suppress
 from dataclasses import fields, replace
 from functools import partial
 from weakref import WeakValueDictionary
 
 from webreach.config.settings import Settings
 from webreach.errors import (
-    NameNotFound,
     Refused,
     RequestRefused,
     ResponseTooLarge,
     ToolFailed,
     UnexpectedReply,
-    UnsupportedType,
 )
 from webreach.extract.html.characters import visible
 from webreach.extract.kinds import SNIFF_BYTES, sniff
 from webreach.fetch.cache import Fetched, PageCache
-from webreach.fetch.download import Download
+from webreach.fetch.download import Download, max_bytes_for
 from webreach.fetch.snapshot import Snapshot, Workshop, convert_download
 from webreach.fetch.trip import Trip
 from webreach.net.deadline import deadline
-from webreach.net.dial import look_up
+from webreach.net.dial import check_if_known
 from webreach.net.resolve import Resolver, system_resolver
 from webreach.passages.query import Query
 from webreach.policy.destination import Destination
-from webreach.policy.reach import Reach
 from webreach.policy.request import Request
 from webreach.services.choice import Chooser
 from webreach.services.link import Link
@@ -43,8 +39,6 @@ from webreach.tools.found import HostedPage
 from webreach.tools.gate import Gate
 from webreach.tools.record import Entry
 from webreach.tools.versions import Versions
-
-LOOKUP_SECONDS = 2
 
 RobotsCheck = Callable[[Destination, Trip], Awaitable[None]]
 
@@ -99,10 +93,10 @@ class _HostedSnapshot(Snapshot):
 class HostedPages:
     """The pages that vendors have fetched, for every session."""
 
-    def __init__(self, settings: Settings, reach: Reach, resolver: Resolver | None) -> None:
+    def __init__(self, settings: Settings, resolver: Resolver | None) -> None:
         self._settings = options = settings.fetch
-        self._reach = reach
-        self._resolver = resolver or system_resolver
+        # An intranet address must not reach the vendor.
+        self._require_public = partial(check_if_known, resolver=resolver or system_resolver, reach=settings.reach)
         self._workshop = Workshop(options.timeout_seconds)
         self.cache = PageCache(options.cache_bytes, options.cache_seconds)
         self._under_way: WeakValueDictionary[tuple[Request, str], asyncio.Lock] = WeakValueDictionary()
@@ -134,14 +128,6 @@ class HostedPages:
                 raise type(error)(f"{where}, so the page is withheld. {why}") from None
         return fetched, cached
 
-    async def _require_public(self, to: Destination) -> None:
-        """An intranet address must not reach the vendor. A name that is unknown here may still be known there."""
-        answers = []
-        with suppress(NameNotFound, TimeoutError):
-            async with asyncio.timeout(LOOKUP_SECONDS):
-                answers = await look_up(to.host, self._resolver)
-        self._reach.check_answers(to, answers)
-
     async def _load(self, request: Request, source: Source, link: Link) -> Fetched:
         assert source.service.fetch is not None
         got = await source.service.fetch(link, request.to)
@@ -162,10 +148,7 @@ class HostedPages:
         if not got.body.strip():
             raise ToolFailed(f"{label} returned no text for {to.url}. Try another source.")
         kind = sniff(got.body[:SNIFF_BYTES], got.content_type, to.url)
-        if kind == "pdf" and not self._settings.pdf_enabled:
-            raise UnsupportedType("This is a PDF (application/pdf), and fetch.pdf_enabled is off. Try a web page.")
-        limit = self._settings.max_document_bytes if kind in ("pdf", "office") else self._settings.max_bytes
-        if len(got.body) > limit:
+        if len(got.body) > (limit := max_bytes_for(kind, self._settings)):
             raise ResponseTooLarge(f"The page from {label} is over the limit of {limit:,} bytes. Try a smaller page.")
         return Download(to, 200, got.content_type, got.body, kind)
 

@@ -59,7 +59,7 @@ class Web:
         self.search_providers: Sequence[str] = self.settings.search.providers
         """Stands in for `search.providers` in this session, and may be changed between calls."""
         self._begin_session(ask, mode, model, None)
-        self._backends = Backends(self.settings, self.gate.reach, resolver, pacer, store)
+        self._backends = Backends(self.settings, resolver, pacer, store)
 
     def session(
         self,

@@ -22,4 +22,6 @@ async def main(model: str, question: str) -> None:
     print("".join(block.text for block in reply.content if block.type == "text"))
 
 
+if len(sys.argv) != 3:
+    sys.exit(__doc__)
 asyncio.run(main(*sys.argv[1:]))

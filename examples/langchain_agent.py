@@ -16,4 +16,6 @@ async def main(model: str, question: str) -> None:
     print(state["messages"][-1].text)
 
 
+if len(sys.argv) != 3:
+    sys.exit(__doc__)
 asyncio.run(main(*sys.argv[1:]))

@@ -20,4 +20,6 @@ async def main(model: str, question: str) -> None:
     print(reply.output_text)
 
 
+if len(sys.argv) != 3:
+    sys.exit(__doc__)
 asyncio.run(main(*sys.argv[1:]))

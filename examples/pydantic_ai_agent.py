@@ -14,4 +14,6 @@ async def main(model: str, question: str) -> None:
     print(result.output)
 
 
+if len(sys.argv) != 3:
+    sys.exit(__doc__)
 asyncio.run(main(*sys.argv[1:]))

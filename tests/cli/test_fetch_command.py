@@ -225,3 +225,12 @@ def test_doctor_names_the_agents_model_and_does_not_ignore_a_url(site, command, 
     monkeypatch.setenv("WEBREACH_AGENT_MODEL", "local:small")
     assert "agent       local:small (agent.model), in the mode ask" in command("doctor").stdout
     assert (command("doctor", "--url", site.url()).returncode, site.connections) == (2, 0)
+
+
+def test_an_allow_flag_adds_to_the_users_rules_and_lifts_no_denial(site, command, monkeypatch):
+    monkeypatch.setenv("WEBREACH_PERMISSIONS_ALLOW", f"web_fetch({site.authority}/a)")
+    monkeypatch.setenv("WEBREACH_PERMISSIONS_DENY", f"web_fetch({site.authority}/b/secret)")
+    flags = ("--allow", f"web_fetch({site.authority}/b)", "--json")
+    checks = (json.loads(command("check", site.url(path), *flags).stdout) for path in ("/a", "/b", "/c"))
+    assert [each["verdicts"]["agent"]["effect"] for each in checks] == ["allow", "allow", "ask"]
+    assert (command("fetch", site.url("/b/secret"), *flags).returncode, site.connections) == (3, 0)

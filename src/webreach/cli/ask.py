@@ -12,7 +12,7 @@ from webreach.errors import UsageError
 EXAMPLES = """\
 examples:
   webreach ask "What changed in the latest Python release?"
-  make 2>&1 | webreach ask --mode fullAccess "Why does this fail?" > answer.md
+  make 2>&1 | webreach ask --allow 'web_search(*)' "Why does this fail?" > answer.md
 
 The answer goes to stdout; calls and sources go to stderr.
 exit status: 0 done, 1 failed, 2 bad usage or settings, 3 a call lacked the yes that it needed"""

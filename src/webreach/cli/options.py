@@ -17,6 +17,7 @@ MAX_INPUT_BYTES = 200 * 1024 * 1024
 
 def add_settings_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("settings")
+    group.add_argument("--allow", action="append", metavar="RULE", help="add an allow rule, such as 'web_fetch(*)'")
     group.add_argument(
         "--allow-private", action="append", metavar="ENTRY", help="also reach this private host, host:port or range"
     )
@@ -43,7 +44,7 @@ def load_settings(args: argparse.Namespace) -> Settings:
         "render": args.render,
     }
     given = {key: value for key, value in flags.items() if value is not None}
-    return settings.merged({"fetch": given}, source="command line")
+    return settings.merged({"fetch": given, "permissions": {"allow": args.allow or []}}, source="command line")
 
 
 def add_reading_flags(parser: argparse.ArgumentParser) -> None:

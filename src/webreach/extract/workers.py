@@ -137,6 +137,13 @@ class _Pool:
             if self._idle:
                 self._sweep_later()
 
+    def end_all(self) -> None:
+        """A busy one would end by itself, but stay a zombie in a container that has no init."""
+        for worker in list(self._busy):
+            worker.process.kill()
+            worker.process.wait()
+        self.end_idle()
+
     def _sweep_later(self) -> None:
         sweeper = threading.Timer(IDLE_SECONDS / 5, self.end_idle, (IDLE_SECONDS,))
         sweeper.daemon = True
@@ -153,7 +160,7 @@ class _Pool:
 
 
 _pool = _Pool()
-atexit.register(_pool.end_idle)
+atexit.register(_pool.end_all)
 if sys.platform != "win32":
     os.register_at_fork(after_in_child=_pool.disown)
 
@@ -229,7 +236,8 @@ def _cause_of_death(status: int | None, job: Job, subject: str, max_memory_bytes
     # Native code aborts or traps when it is refused memory.
     out_of_memory = {OUT_OF_MEMORY_STATUS, -signal.SIGABRT, -signal.SIGILL, -getattr(signal, "SIGTRAP", signal.SIGILL)}
     if status not in out_of_memory:
-        return errors.Unreadable(f"The converter stopped on this {subject}, with status {status}. Try another copy.")
+        advice = "Try again, or try another copy."  # something else may have killed it
+        return errors.Unreadable(f"The converter stopped on this {subject}, with status {status}. {advice}")
     limit = f"more than {max_memory_bytes // 2**20:,} MB of memory"
     if job.kind in ("html", "feed"):
         return errors.PageTooComplex(f'Converting this {subject} takes {limit}. Read it with view="raw".')

@@ -94,6 +94,17 @@ def test_a_worker_has_none_of_our_keys_and_dies_with_its_parent(tmp_path):
 
 
 @needs_proc
+def test_a_process_that_ends_during_a_conversion_leaves_no_zombie(tmp_path):
+    (tmp_path / "a.pdf").write_bytes(slow_pdf(20_000))
+    script = f"import threading; threading.Thread(target=exec, args=({READ!r}, {{}}), daemon=True).start(); input()"
+    with subprocess.Popen([sys.executable, "-c", script], cwd=tmp_path, stdin=subprocess.PIPE) as parent:
+        (worker,) = eventually(lambda: children(parent.pid))
+        eventually(lambda: "pdfium" in read(f"/proc/{worker}/maps"))
+        parent.communicate(b"\n")
+    assert not Path(f"/proc/{worker}").exists()
+
+
+@needs_proc
 def test_a_forked_process_does_not_share_its_parents_worker(tmp_path):
     (tmp_path / "a.pdf").write_bytes(pdf(["Words."]))
     script = f"import os\n{READ}\nif os.fork(): os.wait()\n{READ}"

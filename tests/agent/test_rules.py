@@ -234,6 +234,20 @@ def test_file_patterns_read_like_gitignore_lines(pattern, covered, not_covered):
     assert [file_verdict("read", name, deny=[f"read({pattern})"]) for name in names] == ["deny", "allow"]
 
 
+@pytest.mark.parametrize("name", [".env", "api/.ENV.local", "prod.env", "tls/site.key", ".ssh/config", "id_ed25519"])
+def test_reading_credentials_needs_a_yes_or_a_rule(name):
+    assert [file_verdict("read", name, mode) for mode in (Mode.ASK, Mode.ALLOW_EDITS)] == ["ask", "ask"]
+    assert file_verdict("read", name, allow=[f"read(./{name})"]) == "allow"
+    assert file_verdict("read", name, Mode.FULL_ACCESS) == "allow"
+
+
+def test_ordinary_files_are_read_and_edited_unasked_but_not_what_git_would_run():
+    for name in (".env.example", "env/app.py", "keys.md", "id_rsa.pub", ".gitignore", ".github/ci.yml"):
+        assert [file_verdict(tool, name, Mode.ALLOW_EDITS) for tool in ("read", "write")] == ["allow", "allow"]
+    for name in (".git/hooks/pre-commit", "vendor/.GIT/config"):
+        assert [file_verdict(tool, name, Mode.ALLOW_EDITS) for tool in ("read", "write")] == ["allow", "ask"]
+
+
 def test_guarding_a_read_guards_the_change_but_allowing_one_does_not():
     assert file_verdict("edit", ".ENV", Mode.FULL_ACCESS, deny=["read(.env)"]) == "deny"
     assert file_verdict("edit", "a", Mode.FULL_ACCESS, deny=["write(a)"]) == "deny"

@@ -9,6 +9,11 @@ from pathlib import PurePath
 
 from webreach.policy.wildcards import row_matches
 
+_CREDENTIALS = re.compile(
+    r".*\.(env|pem|key)|\.env\.(?!example|sample|template|dist).*|id_(rsa|dsa|ecdsa|ed25519)"
+    r"|\.(envrc|netrc|npmrc|pypirc|pgpass|git-credentials|ssh|aws|gnupg|kube|docker)"
+)
+
 
 @dataclass(frozen=True, slots=True)
 class Location:
@@ -24,6 +29,16 @@ class Location:
     @property
     def name(self) -> str:
         return self.path.relative_to(self.workspace).as_posix()
+
+    @property
+    def may_hold_credentials(self) -> bool:
+        """By its own name or a folder's. Whatever a model reads goes to its provider."""
+        return any(map(_CREDENTIALS.fullmatch, folded((*PurePath(self.name).parts, self.written.name))))
+
+    @property
+    def is_run_by_git(self) -> bool:
+        """A hook, or a line of its settings, is a command that runs unasked."""
+        return ".git" in folded(PurePath(self.name).parts)
 
 
 @dataclass(frozen=True, slots=True)

@@ -36,10 +36,12 @@ class Mode(StrEnum):
     """A model wrote the call, and the application that hosts the model approves reads."""
 
     def effect_for(self, call: Call) -> Effect:
-        if self in (Mode.CALLER, Mode.FULL_ACCESS) or call.tool == "read":
+        if self in (Mode.CALLER, Mode.FULL_ACCESS):
             return "allow"
-        if self is Mode.ALLOW_EDITS and call.tool in FILE_TOOLS:
-            return "allow"
+        if isinstance(call, FileCall):
+            if call.tool == "read":
+                return "ask" if call.file.may_hold_credentials else "allow"
+            return "allow" if self is Mode.ALLOW_EDITS and not call.file.is_run_by_git else "ask"
         return "allow" if self is Mode.HOST and call.tool in ("web_fetch", "web_search") else "ask"
 
 

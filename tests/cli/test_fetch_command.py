@@ -10,7 +10,7 @@ import pytest
 from tests.support import documents
 from tests.support.pseudo_terminal import PseudoTerminal
 from tests.support.sites import article
-from webreach.cli.options import with_scheme
+from webreach.policy.destination import with_scheme
 
 PAGE = article(
     "The <b>tide</b> turns at noon in Århus.", *(f"Notice {n} stands until further word." for n in range(900))

@@ -113,7 +113,7 @@ async def test_a_certificate_from_an_unknown_authority_gets_no_request(sites, ma
 
 
 async def test_https_to_a_plain_port_is_a_clear_failure(site, make_web):
-    with pytest.raises(ConnectionFailed, match="TLS failed"):
+    with pytest.raises(ConnectionFailed, match=r"TLS failed.*only http://"):
         await make_web().fetch(f"https://{site.authority}/")
 
 

@@ -47,6 +47,7 @@ def test_extract_takes_bytes_or_text():
         document = webreach.extract(body, url="https://a.test/docs/", content_type="text/html; charset=latin1")
         assert "Café hours are [here](https://a.test/docs/hours)." in document.markdown
         assert document.title == "Tide tables"
+    assert "(https://a.test/docs/hours)" in webreach.extract(page, url="a.test/docs/").markdown
 
 
 @pytest.mark.filterwarnings("ignore::ResourceWarning", "ignore::pytest.PytestUnraisableExceptionWarning")

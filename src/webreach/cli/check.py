@@ -2,11 +2,11 @@
 
 import argparse
 
-from webreach.cli.options import add_settings_flags, load_settings, with_scheme
+from webreach.cli.options import add_settings_flags, load_settings
 from webreach.cli.output import show, show_json
 from webreach.errors import Refused
 from webreach.policy.calls import WebCall
-from webreach.policy.destination import parse_url
+from webreach.policy.destination import parse_url, with_scheme
 from webreach.policy.request import build_request
 from webreach.policy.rules import MODE_NAMES, Mode, decide
 from webreach.tools.gate import Gate

@@ -8,7 +8,7 @@ from collections.abc import Awaitable, Callable, Iterator
 from dataclasses import asdict, dataclass
 from itertools import groupby
 
-from webreach.cli.options import add_settings_flags, has_agent_extra, load_settings, with_scheme
+from webreach.cli.options import add_settings_flags, has_agent_extra, load_settings
 from webreach.cli.output import show, show_json
 from webreach.cli.prompt import ask_on_terminal
 from webreach.config.consent import Consents
@@ -19,7 +19,7 @@ from webreach.config.settings import SECTIONS, Settings
 from webreach.errors import BadSettings, MissingExtra, ToolUnavailable, UsageError, WebError
 from webreach.fetch.browser.find import find_browser, how_to_get_rendering
 from webreach.net.proxy import proxy_for
-from webreach.policy.destination import parse_url
+from webreach.policy.destination import parse_url, with_scheme
 from webreach.services.service import Source
 from webreach.tools.record import Record
 from webreach.tools.search import search_call

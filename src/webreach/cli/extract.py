@@ -6,11 +6,12 @@ from functools import cache
 from pathlib import Path
 from urllib.parse import unquote
 
-from webreach.cli.options import add_reading_flags, read_input, reading_query, with_scheme
+from webreach.cli.options import add_reading_flags, read_input, reading_query
 from webreach.cli.pages import Pages
 from webreach.errors import UsageError
 from webreach.extract.document import Document, TextView
 from webreach.passages.reader import Reader
+from webreach.policy.destination import with_scheme
 from webreach.tools.offline import extract
 from webreach.tools.page import Page
 

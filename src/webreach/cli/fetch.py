@@ -14,13 +14,12 @@ from webreach.cli.options import (
     load_settings,
     read_input,
     reading_query,
-    with_scheme,
 )
 from webreach.cli.pages import Pages
 from webreach.cli.progress import Progress
 from webreach.cli.prompt import ask_on_terminal
 from webreach.errors import InternalError, UsageError, WebError
-from webreach.policy.destination import without_credentials
+from webreach.policy.destination import with_scheme, without_credentials
 from webreach.policy.request import parse_header_line
 from webreach.tools.page import Page
 from webreach.tools.question import Answer, Question

@@ -1,7 +1,6 @@
 """Flags that several commands share."""
 
 import argparse
-import re
 import sys
 from contextlib import nullcontext
 from importlib.util import find_spec
@@ -77,9 +76,3 @@ def read_input(name: str) -> bytes:
     if len(data) > MAX_INPUT_BYTES:
         raise UsageError(f"{name} is too large: over the limit of {MAX_INPUT_BYTES:,} bytes.")
     return data
-
-
-def with_scheme(url: str) -> str:
-    """`example.org/page` and `localhost:8000` mean https. `mailto:x` keeps its scheme, and is refused."""
-    url = url.strip()  # as pasted, or cut from a file with Windows line ends
-    return url if re.match(r"[a-zA-Z][a-zA-Z0-9+.-]*:(?!\d+(?:[/?#]|$))", url) else f"https://{url.removeprefix('//')}"

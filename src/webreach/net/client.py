@@ -153,7 +153,8 @@ def _explain(error: Exception, request: Request, proxy: Proxy | None) -> WebErro
         return ConnectionFailed(f"The request for {peer} was refused by that proxy, with status {str(error)[:3]}.")
     if isinstance(error, httpcore2.ConnectError | httpcore2.ConnectTimeout):
         if isinstance(cause, ssl.SSLError):
-            why = f"TLS failed ({cause.reason})"
+            is_plain = cause.reason in ("WRONG_VERSION_NUMBER", "RECORD_LAYER_FAILURE")  # by OpenSSL's version
+            why = f"TLS failed ({cause.reason})" + (", so the server may speak only http://" if is_plain else "")
         else:
             why = os.strerror(cause.errno) if isinstance(cause, OSError) and cause.errno else "it hung up"
         return ConnectionFailed(f"Could not connect to {peer}: {why}. Check the address, or try again later.")

@@ -139,3 +139,9 @@ def _read(text: str, base: str | None) -> Destination:
 
 def _refusal(text: str, why: str) -> BadUrl:
     return BadUrl(f"The address '{visible_line(without_credentials(text), 120)}' was refused: {why}.")
+
+
+def with_scheme(url: str) -> str:
+    """`example.org/page` and `localhost:8000` mean https. `mailto:x` keeps its scheme, and is refused."""
+    url = url.strip()  # as pasted, or cut from a file with Windows line ends
+    return url if re.match(r"[a-zA-Z][a-zA-Z0-9+.-]*:(?!\d+(?:[/?#]|$))", url) else f"https://{url.removeprefix('//')}"

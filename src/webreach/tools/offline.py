@@ -5,6 +5,7 @@ from typing import get_args
 from webreach.errors import UsageError
 from webreach.extract.convert import convert
 from webreach.extract.document import Document, TextView
+from webreach.policy.destination import with_scheme
 
 
 def extract(
@@ -15,6 +16,7 @@ def extract(
         raise UsageError(f"body must be bytes or text, not {type(body).__name__}. Read the file first.")
     if view not in get_args(TextView):
         raise UsageError(f"view must be one of {', '.join(get_args(TextView))}, not {view!r}.")
+    url = with_scheme(url) if url else None
     document = convert(body if isinstance(body, str) else bytes(body), url=url, content_type=content_type, view=view)
     document.require_content()
     return document

@@ -110,7 +110,7 @@ class ModelServer:
         """The step that answers once the script is spent."""
         self.waiting = threading.Event()
         """Set when an answer begins to stall or hold."""
-        self.hung_up = threading.Event()
+        self.hung_up = site.hung_up  # which a write that comes too late sets too
         """Set when the client leaves such an answer."""
         self.wire = WIRE[self.protocol]
         self._steps, self._numbers = deque(), count(1)

@@ -12,7 +12,8 @@ from labels import tokens
 from markdown_it import MarkdownIt
 from scripts import SCRIPTS, disguise, disguise_layout
 
-import webreach
+from webreach.errors import WebError
+from webreach.extract.job import Job, run
 from webreach.extract.selection import main as selection
 from webreach.extract.selection.features import describe
 from webreach.extract.selection.network import Network
@@ -30,10 +31,11 @@ def extract_text(page: Page, network: Network, script: str | None) -> str:
         patch.object(selection, "describe", describe_disguised if script else describe),
     ):
         try:
-            markdown = webreach.extract(page.body(), url=page.url, content_type="text/html").markdown
-        except webreach.WebError:
+            # Not `webreach.extract`, which hands the largest pages to a child process that has the shipped weights.
+            document = run(Job("html", "text/html", page.url, "main"), page.body())
+        except WebError:
             return ""
-    return turbohtml.parse(_MARKDOWN.render(markdown)).select_one("body").text
+    return turbohtml.parse(_MARKDOWN.render("" if document.obstacle else document.markdown)).select_one("body").text
 
 
 def word_f1(got: str, wanted: str) -> float:

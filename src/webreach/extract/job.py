@@ -19,7 +19,7 @@ def load_html_converter() -> None:
 
 def run(job: Job, body: bytes) -> Document:
     if job.kind == "pdf":
-        from webreach.extract.pdf import convert_pdf
+        from webreach.extract.pdf.convert import convert_pdf
 
         return convert_pdf(body, full=job.view == "full")
     if job.kind == "office":

@@ -10,16 +10,23 @@ from dataclasses import dataclass
 from pypdfium2 import PdfDocument, PdfPage, PdfTextPage, raw
 
 from webreach.extract.markdown import one_line
-from webreach.extract.pdf_lines import Line, Rules, blocks_in_reading_order, close_gaps, split_at_gaps
-from webreach.extract.pdf_runs import Run, read_runs, upright
-from webreach.extract.pdf_shapes import Shapes
-from webreach.extract.pdf_tables import Table, lines_and_tables
-from webreach.extract.pdf_visibility import visible_runs
+from webreach.extract.pdf.bidi import is_right_to_left
+from webreach.extract.pdf.forms import add_ticks, take_ticks, with_values_after_labels
+from webreach.extract.pdf.grids import with_ruled_tables
+from webreach.extract.pdf.lines import Line, Table, close_gaps, split_at_gaps
+from webreach.extract.pdf.order import blocks_in_reading_order
+from webreach.extract.pdf.pdfium import Box
+from webreach.extract.pdf.rules import Rules
+from webreach.extract.pdf.runs import FIRST_EAST_ASIAN, UNREADABLE, VERTICAL_TURNS, Run, read_runs, upright
+from webreach.extract.pdf.shapes import Shapes
+from webreach.extract.pdf.tables import lines_and_tables
+from webreach.extract.pdf.visibility import visible_runs
 
 _MAX_LINKS = 1000
 _MAX_ADDRESS_BYTES = 4096
 _MAX_CAPTION_CHARS = 60
 _MAX_STAMP_POINTS = 8
+_GARBLED_SHARE = 0.02
 
 
 @dataclass(slots=True)
@@ -33,6 +40,8 @@ class Sheet:
     """Words, and their address."""
     is_picture: bool
     """Something is drawn, with next to no text."""
+    is_garbled: bool
+    """Its fonts do not say which letters they draw."""
 
 
 def read_page(pdf: PdfDocument, index: int, *, is_form: bool, layered: bool) -> Sheet:
@@ -40,24 +49,41 @@ def read_page(pdf: PdfDocument, index: int, *, is_form: bool, layered: bool) -> 
         page = stack.enter_context(closing(pdf[index]))
         text_page = page.get_textpage()
         links = list(itertools.islice(_links(page, text_page), _MAX_LINKS))
+        ticks = take_ticks(page) if is_form else []
         # What is filled in is no part of the page until it is flattened, which takes effect on loading it again.
-        if is_form and raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS:
+        is_flattened = is_form and raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS
+        if is_flattened:
             page = stack.enter_context(closing(pdf[index]))
             text_page = page.get_textpage()
-        shapes, page_box = Shapes(page), page.get_bbox()
+        shapes, page_box = Shapes(page, is_flattened=is_flattened), page.get_bbox()
         runs = visible_runs(page, read_runs(text_page), shapes, layered=layered)
+    if is_flattened:
+        values = {source for source, order in shapes.text_order.items() if order >= shapes.fields_order}
+        printed = [run for run in runs if run.source not in values]
+        runs = with_values_after_labels(printed, [run for run in runs if run.source in values])
+    add_ticks(runs, ticks)
     chars: Counter[int] = Counter()
     for run in runs:
         chars[run.turns] += len(run.text)
     turns = max(chars, key=chars.__getitem__, default=0)
-    boxes = [upright(box, turns) for box in shapes.rules]
-    rules = Rules([b for b in boxes if b[2] - b[0] > b[3] - b[1]], [b for b in boxes if b[2] - b[0] <= b[3] - b[1]])
-    blocks = blocks_in_reading_order(split_at_gaps([run for run in runs if run.turns == turns], rules), rules)
-    parts = [part for block in blocks for part in lines_and_tables(block, rules)]
+    if turns == VERTICAL_TURNS and any(run.text[0] >= FIRST_EAST_ASIAN for run in runs):
+        runs.sort(key=lambda run: shapes.text_order.get(run.source, 0))  # PDFium lists its columns from the left
+    parts = _lay_out([run for run in runs if run.turns == turns], [upright(box, turns) for box in shapes.rules])
     parts += _turned_lines([run for run in runs if run.turns != turns])
     is_picture = shapes.picture_share > 0.7 and chars.total() < _MAX_CAPTION_CHARS if runs else shapes.has_drawing
+    unreadable = sum(run.text.count(UNREADABLE) for run in runs)
     _, top, _, bottom = upright(page_box, turns)
-    return Sheet(index + 1, top, bottom, parts, links, is_picture)
+    return Sheet(index + 1, top, bottom, parts, links, is_picture, unreadable > max(_GARBLED_SHARE * chars.total(), 10))
+
+
+def _lay_out(runs: list[Run], rule_boxes: list[Box]) -> list[Line | Table]:
+    if is_right_to_left("".join(run.text for run in runs)):  # in a mirror, it is laid out like any other page
+        rule_boxes = [(-right, top, -left, bottom) for left, top, right, bottom in rule_boxes]
+        for run in runs:
+            run.left, run.right = -run.right, -run.left
+    rules = Rules.from_boxes(rule_boxes)
+    blocks = blocks_in_reading_order(with_ruled_tables(split_at_gaps(runs, rules), rules), rules)
+    return [part for b in blocks for part in ([b] if isinstance(b, Table) else lines_and_tables(b, rules))]
 
 
 def _turned_lines(runs: list[Run]) -> list[Line]:

@@ -7,12 +7,12 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 
 from webreach.extract.markdown import as_text, fenced, link
-from webreach.extract.pdf_lines import BULLET, LIST_MARK, Line
-from webreach.extract.pdf_page import Sheet
-from webreach.extract.pdf_tables import Table
+from webreach.extract.pdf.lines import BULLET, LIST_MARK, Line, Table
+from webreach.extract.pdf.page import Sheet
 
 _SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z](?=\.))(?:\.\d{1,2})*\.? |[IVX]+\. ")
 _LEADER = re.compile(r" ?(?:\. ?){5,}(?=\w{1,9}$)")
+_CELL_LEADER = re.compile(r" ?(?:\. ?){4,}")
 _UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u30ff\u3400-\u9fff\uff00-\uff9f]")
 _BROKEN_WORD = re.compile(r"[^\W\d_]{1,40}(?=-$)")
 _WORD = re.compile(r"[^\W\d_]+")
@@ -54,7 +54,7 @@ def _is_sparse(sheet: Sheet) -> bool:
 
 def _all_text(sheet: Sheet) -> Iterator[Line]:
     for part in sheet.parts:
-        yield from [part] if isinstance(part, Line) else (line for row in part.rows for cell in row for line in cell)
+        yield from [part] if isinstance(part, Line) else part.pieces
 
 
 def _margin_lines(sheet: Sheet) -> Iterator[Line]:
@@ -127,6 +127,7 @@ class Writer:
         text = "".join(
             [*itertools.starmap(self._line_end, itertools.pairwise(lines)), *(end.text for end in lines[-1:])]
         )
+        text = _CELL_LEADER.sub("", text) or text
         # Behind a bar, a cell such as "-" or "#" is not escaped as the start of a line.
         return as_text(f"|{text}")[1:].replace("|", "\\|")
 
@@ -161,7 +162,7 @@ class Writer:
             return not _SECTION_NUMBER.match(line.text)
         if not wrapped:
             return first.mono == line.mono and first.bold == line.bold and abs(line.left - last.left) < last.size / 2
-        indented = line.left - last.left > 0.7 * last.size and len(group) > 1
+        indented = line.left - last.left > 0.7 * last.size and len(group) > 1 and not runs_on
         return not indented and not (first.mono and len(group) > 1)
 
     def _block(self, group: list[Line], wraps: list[bool]) -> str:
@@ -252,6 +253,8 @@ def _is_full(lines: list[Line], index: int) -> bool:
     has_gap = len(line.runs) > 1 and any(b.left - a.right > 3 * line.size for a, b in itertools.pairwise(line.runs))
     if has_gap or line.right - line.left < 10 * line.size or _LEADER.search(line.text[-24:]):
         return False
+    if abs(line.right - following.right) < 0.5 and following.text[0].islower() and not line.mono:  # justified
+        return True
     near, least_size = lines[max(index - 4, 0) : index + 5], 0.92 * line.size
     edge = max([other.right for other in near if other.left < line.right and other.size > least_size])
     word_chars = 2 if _UNSPACED.match(following.text) else len(following.text.partition(" ")[0]) + 2

@@ -1,13 +1,15 @@
 """What a PDF page draws besides text: the rules of its tables, and what lies under or over its words."""
 
+import itertools
+import math
 from collections.abc import Iterator
-from ctypes import byref, c_int, cast
+from ctypes import byref, c_float, c_int, cast
 from typing import NamedTuple
 
 from pypdfium2 import PdfMatrix, PdfPage, raw
 
-from webreach.extract import pdfium
-from webreach.extract.pdfium import Box, Colour, Handle
+from webreach.extract.pdf import pdfium
+from webreach.extract.pdf.pdfium import Box, Colour, Handle
 
 _MAX_RULE_WIDTH_POINTS = 4
 _RECTANGLE_POINTS = 5
@@ -24,7 +26,7 @@ class Area(NamedTuple):
 
 
 class Shapes:
-    def __init__(self, page: PdfPage) -> None:
+    def __init__(self, page: PdfPage, *, is_flattened: bool) -> None:
         self.rules: list[Box] = []
         self.areas: list[Area] = []
         self.text_order: dict[int, int] = {}
@@ -32,6 +34,8 @@ class Shapes:
         self.has_drawing = False
         handle, count = cast(page.raw, Handle), raw.FPDFPage_CountObjects(page)
         addresses = [pdfium.page_object(handle, index) for index in range(count)]
+        self.fields_order = sum(1 for _ in _walk(addresses[:-1], None)) if is_flattened else math.inf
+        """When the fields of a form start to be drawn."""
         for order, (address, kind, matrix) in enumerate(_walk(addresses, None)):
             if kind == raw.FPDF_PAGEOBJ_TEXT:
                 self.text_order[address] = order
@@ -40,15 +44,14 @@ class Shapes:
             box = pdfium.bounds(Handle(address))
             box = matrix.on_rect(*box) if matrix else box
             if kind == raw.FPDF_PAGEOBJ_PATH:
-                self._add_path(Handle(address), order, box)
+                self._add_path(Handle(address), order, box, matrix)
             else:
                 self.areas.append(Area(order, box, None, kind == raw.FPDF_PAGEOBJ_IMAGE))
         pictures = sum(_size_of(area.box) for area in self.areas if area.is_picture)
         self.picture_share = pictures / (_size_of(page.get_bbox()) or 1)
-        del self.rules[_MAX_SHAPES:]
         self.areas = sorted(sorted(self.areas, key=lambda area: -_size_of(area.box))[:_MAX_SHAPES])
 
-    def _add_path(self, path: Handle, order: int, box: Box) -> None:
+    def _add_path(self, path: Handle, order: int, box: Box, matrix: PdfMatrix | None) -> None:
         left, bottom, right, top = box
         if max(right - left, top - bottom) <= _MAX_RULE_WIDTH_POINTS:
             return
@@ -57,12 +60,39 @@ class Shapes:
             return
         is_filled, is_stroked = c_int(), c_int()
         pdfium.path_mode(path, byref(is_filled), byref(is_stroked))
-        is_rectangle = pdfium.path_points(path) == _RECTANGLE_POINTS
+        points = pdfium.path_points(path)
+        is_rectangle = points == _RECTANGLE_POINTS
         if is_filled:
             colour = pdfium.fill_colour(path)
             self.areas.append(Area(order, box, colour if is_rectangle and colour[3] == 255 else None, False))
         if is_stroked and is_rectangle:
             self.rules += [(x, bottom, x, top) for x in (left, right)] + [(left, y, right, y) for y in (bottom, top)]
+        elif not is_rectangle and points > 2:
+            self.rules += _rules_in(path, points, matrix, is_stroked=bool(is_stroked))
+
+
+def _rules_in(path: Handle, points: int, outer: PdfMatrix | None, *, is_stroked: bool) -> list[Box]:
+    """One path may draw all the rules of a table. Nothing if it bends or slants."""
+    x, y = c_float(), c_float()
+    figures: list[list[tuple[float, float]]] = []
+    for index in range(points):
+        point = Handle(pdfium.path_point(path, index))
+        pdfium.point_place(point, byref(x), byref(y))
+        if not figures or pdfium.point_type(point) == raw.FPDF_SEGMENT_MOVETO:
+            figures.append([])
+        elif min(abs(x.value - figures[-1][-1][0]), abs(y.value - figures[-1][-1][1])) > 0.01:
+            return []
+        figures[-1].append((x.value, y.value))
+    matrix = _matrix(path, outer)
+    strokes = [pair for figure in figures for pair in itertools.pairwise(figure)]
+    boxes = (matrix.on_rect(*a, *b) for a, b in (strokes if is_stroked else ((min(f), max(f)) for f in figures)))
+    return [b for b in boxes if min(b[2] - b[0], b[3] - b[1]) <= _MAX_RULE_WIDTH_POINTS < max(b[2] - b[0], b[3] - b[1])]
+
+
+def _matrix(handle: Handle, outer: PdfMatrix | None) -> PdfMatrix:
+    own = raw.FS_MATRIX()
+    raw.FPDFPageObj_GetMatrix(cast(handle, raw.FPDF_PAGEOBJECT), own)
+    return PdfMatrix.from_raw(own).multiply(outer or PdfMatrix())
 
 
 def _size_of(box: Box) -> float:
@@ -77,7 +107,5 @@ def _walk(addresses: list[int], matrix: PdfMatrix | None) -> Iterator[tuple[int,
         if kind != raw.FPDF_PAGEOBJ_FORM:
             yield address, kind, matrix
             continue
-        form, own = cast(handle, raw.FPDF_PAGEOBJECT), raw.FS_MATRIX()
-        raw.FPDFPageObj_GetMatrix(form, own)
-        members = [pdfium.form_object(handle, index) for index in range(raw.FPDFFormObj_CountObjects(form))]
-        yield from _walk(members, PdfMatrix.from_raw(own).multiply(matrix or PdfMatrix()))
+        count = raw.FPDFFormObj_CountObjects(cast(handle, raw.FPDF_PAGEOBJECT))
+        yield from _walk([pdfium.form_object(handle, index) for index in range(count)], _matrix(handle, matrix))

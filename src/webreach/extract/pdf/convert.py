@@ -10,9 +10,9 @@ from pypdfium2 import PdfDocument, PdfiumError, raw
 
 from webreach.errors import DamagedDocument, EncryptedDocument, ScannedDocument
 from webreach.extract.document import Document
-from webreach.extract.pdf_markdown import Writer, drop_running_heads
-from webreach.extract.pdf_page import Sheet, read_page
-from webreach.extract.pdf_streams import has_corrupt_text, has_layers
+from webreach.extract.pdf.markdown import Writer, drop_running_heads
+from webreach.extract.pdf.page import Sheet, read_page
+from webreach.extract.pdf.streams import has_corrupt_text, has_layers
 from webreach.extract.properties import iso_date, meaningful
 
 _MAX_STRING_BYTES = 4096
@@ -53,6 +53,8 @@ def convert_pdf(body: bytes, *, full: bool) -> Document:
     notes = []
     if pictures := [sheet.number for sheet in sheets if sheet.is_picture]:
         notes.append(f"Scanned or picture-only pages, whose content is missing here: {_ranges(pictures)}.")
+    if garbled := [sheet.number for sheet in sheets if sheet.is_garbled]:
+        notes.append(f"Pages whose fonts do not say which letters they draw, so text is garbled: {_ranges(garbled)}.")
     if lost := [number for number in range(1, total_pages + 1) if number not in by_number]:
         notes.append(f"Damaged pages, which could not be read: {_ranges(lost)}.")
     if is_corrupt:

@@ -6,16 +6,16 @@ import re
 from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from webreach.extract.pdf_lines import COLUMN_EMS, LIST_MARK, Line, Rules, close_gaps, is_level
+from webreach.extract.pdf.lines import BULLET, COLUMN_EMS, FIGURE, LIST_MARK, Line, Table, close_gaps, in_rows, is_level
+from webreach.extract.pdf.order import has_prose
+from webreach.extract.pdf.rules import Rules
 
 _MAX_ROW_GAP_EMS = 3.5
 _MAX_LOOSE_ROW_GAP_EMS = 2.2
 """A row further off than this must line up with the one before."""
 _MAX_LEADING_EMS = 1.7
 _MAX_COLUMNS = 60
-_FIGURE = re.compile(r"[-−+$€£(]?\d[\d.,]*[%)]?")
 _NUMBERING = re.compile(r"[A-Z]?[\d.]+|\(?[ivx]+[.)]|[A-Z][.)]|\W|\[\w+\]")
 _FORMULA = re.compile(r"[=∑∏∫√∂]|<sub>|^(?:[^\d\-–—]|\(\d+\))$")
 
@@ -29,15 +29,10 @@ class _Column:
     rows: set[int]
 
 
-class Table(NamedTuple):
-    rows: list[list[list[Line]]]
-    """Each cell is its lines."""
-
-
 def lines_and_tables(block: list[Line], rules: Rules) -> list[Line | Table]:
     drawn = {id(piece): number for number, piece in enumerate(block)}
     rearranged: dict[int, list[Line | Table]] = {}
-    for rows in _candidates(_rows(block), drawn):
+    for rows in _candidates(in_rows(block), drawn):
         pieces = sorted(itertools.chain(*rows), key=lambda piece: drawn[id(piece)])
         if parts := _arrange(rows, pieces, rules):
             rearranged |= {id(piece): [] for piece in pieces} | {id(pieces[0]): parts}
@@ -48,16 +43,6 @@ def lines_and_tables(block: list[Line], rules: Rules) -> list[Line | Table]:
             (part for piece in members for part in rearranged[id(piece)]) if is_rearranged else close_gaps(members)
         )
     return result
-
-
-def _rows(block: list[Line]) -> list[Row]:
-    rows: list[Row] = []
-    for piece in sorted(block, key=lambda piece: piece.baseline):
-        if rows and is_level(rows[-1][0], piece):
-            rows[-1].append(piece)
-        else:
-            rows.append([piece])
-    return [sorted(row, key=lambda piece: piece.left) if len(row) > 1 else row for row in rows]
 
 
 def _candidates(rows: list[Row], drawn: dict[int, int]) -> Iterator[list[Row]]:
@@ -118,8 +103,12 @@ def _arrange(rows: list[Row], pieces: list[Line], rules: Rules) -> list[Line | T
     is_grid = inner_rules > 0 and rules.between_columns(columns[0].right, columns[1].left, baselines[len(rows) // 2])
     if not inner_rules and all(_is_prose(lines, may_be_narrow=is_drawn_by_column) for lines in by_column):
         return [line for lines in by_column for line in close_gaps(sorted(lines, key=lambda line: line.baseline))]
-    if not is_grid and _is_code_or_list(pieces, by_column, is_ruled=inner_rules > 0):
-        return []
+    is_beside_prose = any(_is_paragraph(by_column[n], pieces) for n in (0, -1))
+    if not is_grid and (is_beside_prose or _is_code_or_list(pieces, by_column, is_ruled=inner_rules > 0)):
+        # The numbers of a list, or the page numbers of a table of contents, may be drawn all at once.
+        has_numbers = any(all(_NUMBERING.fullmatch(piece.text) for piece in by_column[n]) for n in (0, -1))
+        is_apart = is_drawn_by_column and has_numbers and min(map(len, by_column)) > 2
+        return [*close_gaps(list(itertools.chain(*rows)))] if is_apart else []
 
     # Most tables are drawn cell by cell, so a cell's next line is the next piece drawn, in the same column.
     cells = [(places[0], [pieces[0]])]
@@ -132,7 +121,7 @@ def _arrange(rows: list[Row], pieces: list[Line], rules: Rules) -> list[Line | T
             cells.append((place, [piece]))
     table = _table(cells, len(columns))
     full_rows = sum(sum(map(bool, row)) > 1 for row in table.rows)
-    is_dense = is_grid or len(cells) > 0.6 * len(table.rows) * len(columns)
+    is_dense = len(cells) > (0.3 if is_grid else 0.6) * len(table.rows) * len(columns)
     return [table] if is_dense and full_rows >= (2 if inner_rules or len(columns) > 2 else 3) else []
 
 
@@ -163,14 +152,23 @@ def _is_prose(lines: list[Line], *, may_be_narrow: bool) -> bool:
     return widths[-1] > COLUMN_EMS * lines[0].size and sum(line.text[0].isupper() for line in lines) * 2 < len(lines)
 
 
+def _is_paragraph(lines: list[Line], pieces: list[Line]) -> bool:
+    """Whether a column is prose that is drawn in one go, before or after all else."""
+    is_in_one_go = lines in (pieces[: len(lines)], pieces[-len(lines) :])
+    return is_in_one_go and has_prose(lines)
+
+
 def _is_code_or_list(pieces: list[Line], by_column: list[list[Line]], *, is_ruled: bool) -> bool:
     """Aligned too, and no tables: listings, lists, tables of contents and formulas."""
     is_numbered = all(_NUMBERING.fullmatch(p.text) or LIST_MARK.fullmatch(p.text + " ") for p in by_column[0])
     words = list(itertools.chain(*by_column[is_numbered:]))
+    # Dots that lead to a row of figures are a table's.
+    leaders = sum(". . ." in piece.text or "....." in piece.text for lines in by_column[-2:] for piece in lines)
     return (
         sum(piece.mono for piece in words) > 0.85 * len(words)
-        or (is_numbered and len(by_column) == 2 and not is_ruled and not all(_FIGURE.fullmatch(p.text) for p in words))
-        or sum(". . ." in piece.text or "....." in piece.text for piece in pieces) * 8 > len(pieces)
+        or (is_numbered and len(by_column) == 2 and not is_ruled and not all(FIGURE.fullmatch(p.text) for p in words))
+        or leaders * 8 > len(pieces)
+        or sum(bool(BULLET.fullmatch(piece.text)) for piece in by_column[0]) * 2 > len(by_column[0])
         or (not is_ruled and sum(bool(_FORMULA.search(piece.text)) for piece in pieces) > 0.3 * len(pieces))
     )
 
@@ -183,7 +181,7 @@ def _has_wrapped(last: Line, piece: Line, column: _Column) -> bool:
 
 
 def _starts_row(last: Line, piece: Line, rules: Rules) -> bool:
-    are_figures = bool(_FIGURE.fullmatch(last.text) and _FIGURE.fullmatch(piece.text))
+    are_figures = bool(FIGURE.fullmatch(last.text) and FIGURE.fullmatch(piece.text))
     is_below = last.baseline < piece.baseline
     return are_figures or not is_below or rules.between_rows(piece.left + 1, last.baseline, piece.baseline)
 
@@ -199,4 +197,4 @@ def _table(cells: list[tuple[int, list[Line]]], width: int) -> Table:
             bottom = lines[-1].baseline
         rows[-1][place] += lines
         bottom = max(bottom, lines[-1].baseline)
-    return Table(rows)
+    return Table(rows, [line for _, lines in cells for line in lines])

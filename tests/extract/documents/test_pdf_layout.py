@@ -183,3 +183,20 @@ def test_reordering_a_line_loses_no_character_and_adds_none(chars, right_to_left
     spans = [(x, x + 1) for x in (0, *(x for _, x in chars))]
     words = words_in_order(line, spans, right_to_left=right_to_left)
     assert sorted(index for word in words for index in word) == [n for n, char in enumerate(line) if char != " "]
+
+
+@pytest.mark.parametrize(("entry", "expected"), [(b"", "Boat Tern"), (b"/F 2", "Boat"), (b"/Ff 8192", "Boat")])
+def test_a_value_that_the_viewer_must_draw_is_kept_unless_it_is_hidden_or_a_password(entry, expected):
+    field = b"/Annots [<< /Subtype /Widget /FT /Tx /V (Tern) %s /Rect [120 688 300 702] >>]" % entry
+    assert read(text_at("Boat"), (b"/Annots []", field), (b"/Catalog", b"/Catalog /AcroForm << >>")) == expected
+
+
+def test_columns_that_are_drawn_out_of_order_are_read_from_the_left():
+    left, right = textwrap.wrap(PROSE * 9, 45), textwrap.wrap(PROSE.replace("boats", "gulls") * 9, 45)
+    page = text_at("Harbour", 60, 40) + lines_at(right, 320) + lines_at(left, 60)
+    assert page_text(page).split() == " ".join(["Harbour", *left, *right]).split()
+
+
+def test_the_letters_of_an_arabic_ligature_keep_their_order():
+    body = pdf([text_at("CBA"), b"3 beginbfchar <41> <0627> <42> <06440645> <43> <0631> endbfchar"])
+    assert "المر" in convert(body.replace(REGULAR, REGULAR + b" /ToUnicode 9 0 R")).markdown

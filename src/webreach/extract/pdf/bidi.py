@@ -18,6 +18,8 @@ _LEFT_TO_RIGHT_UNIT = re.compile(r"0*L(?:[^R]*[L0])?|0+(?:[.,:/-]0+)*%?|.", re.D
 _RIGHT_TO_LEFT_UNIT = re.compile(r"R(?:[^L]*R)?|.", re.DOTALL)
 _BRACKET_PAIRS = {bracket: pair for pair in ("()", "[]", "«»") for bracket in pair}
 _OUTER_BRACKET = re.compile(r"^[()\[\]«»](?=\w)|(?<=.)(?P<closes>[()\[\]«»])(?=[.,:،؛]?$)")
+# PDFium turns a ligature's letters round with the rest, except those that it has spelled out itself.
+_BACKWARDS_LIGATURE = re.compile(f"(?!ل[اأإآ]$|ا?لله$)[{_LETTERS}]+")
 _TOUCHING_POINTS = 0.5
 
 
@@ -57,6 +59,9 @@ def _glyphs(line: str, middles: list[float]) -> list[list[int]]:
             by_place[middles[index]].append(index)
     if not by_place:
         return [marks] if marks else []
+    for ligature in by_place.values():
+        if len(ligature) > 1 and _BACKWARDS_LIGATURE.fullmatch("".join(line[index] for index in ligature)):
+            ligature.reverse()
     places = sorted(by_place)
     borders = [(left + right) / 2 for left, right in itertools.pairwise(places)]
     for index in marks:

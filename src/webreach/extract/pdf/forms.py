@@ -2,32 +2,58 @@
 
 import bisect
 from collections import defaultdict
-from ctypes import POINTER, cast, create_string_buffer
+from ctypes import c_float
+from typing import NamedTuple
 
 from pypdfium2 import PdfPage, raw
 
+from webreach.extract.markdown import one_line
 from webreach.extract.pdf.runs import CELL_GAP_EMS, Run
 
 _TICK = "☒"
 _MAX_FIELDS = 2000
 _MAX_BOX_POINTS = 40  # a push button has a state too
+_MAX_VALUE_BYTES = 20_000
+_VALUE_POINTS = 9
+_MIN_DRAWING_BYTES = 40  # in UTF-16. Less is an empty wrapper at most.
 
 
-def take_ticks(page: PdfPage) -> list[tuple[float, float]]:
-    """Where boxes are ticked. Their marks, which are shapes or letters of a symbol font, are taken off the page."""
-    ticks = []
+class Fields(NamedTuple):
+    ticks: list[tuple[float, float]]
+    """Where boxes are ticked."""
+    typed: list[Run]
+    """The values that text fields store and leave to the viewer to draw, each as wide as its field."""
+
+
+def take_fields(page: PdfPage) -> Fields:
+    """The marks of ticked boxes, which are shapes or letters of a symbol font, are taken off the page."""
+    fields = Fields([], [])
     for index in reversed(range(min(raw.FPDFPage_GetAnnotCount(page), _MAX_FIELDS))):
-        field, state, box = raw.FPDFPage_GetAnnot(page, index), create_string_buffer(16), raw.FS_RECTF()
-        state_bytes = raw.FPDFAnnot_GetStringValue(field, b"AS", cast(state, POINTER(raw.FPDF_WCHAR)), len(state))
-        is_on = state_bytes > 2 and state.raw.decode("utf-16-le", "ignore").rstrip("\0") != "Off"
-        is_shown = not raw.FPDFAnnot_GetFlags(field) & raw.FPDF_ANNOT_FLAG_HIDDEN
-        is_ticked = is_on and is_shown and raw.FPDFAnnot_GetSubtype(field) == raw.FPDF_ANNOT_WIDGET
+        field, box, flags = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF(), c_float()
+        is_widget = raw.FPDFAnnot_GetSubtype(field) == raw.FPDF_ANNOT_WIDGET
+        is_hidden = raw.FPDFAnnot_GetFlags(field) & (raw.FPDF_ANNOT_FLAG_HIDDEN | raw.FPDF_ANNOT_FLAG_NOVIEW)
+        state, kind, value = (_entry(field, key) for key in (b"AS", b"FT", b"V"))
+        raw.FPDFAnnot_GetNumberValue(field, b"Ff", flags)
         raw.FPDFAnnot_GetRect(field, box)
+        is_left_to_viewer = (
+            value and raw.FPDFAnnot_GetAP(field, raw.FPDF_ANNOT_APPEARANCEMODE_NORMAL, None, 0) < _MIN_DRAWING_BYTES
+        )
         raw.FPDFPage_CloseAnnot(field)
-        if is_ticked and max(abs(box.right - box.left), abs(box.top - box.bottom)) < _MAX_BOX_POINTS:
-            ticks.append(((box.left + box.right) / 2, (box.top + box.bottom) / 2))
+        (left, right), (bottom, top) = sorted((box.left, box.right)), sorted((box.bottom, box.top))
+        if not is_widget or is_hidden or not min(right - left, top - bottom) > _VALUE_POINTS / 2:
+            continue
+        if state not in ("", "Off") and max(right - left, top - bottom) < _MAX_BOX_POINTS:
+            fields.ticks.append(((left + right) / 2, (top + bottom) / 2))
             raw.FPDFPage_RemoveAnnot(page, index)
-    return ticks
+        elif kind == "Tx" and is_left_to_viewer and not int(flags.value) & raw.FPDF_FORMFLAG_TEXT_PASSWORD:
+            fields.typed.insert(0, Run(value, left, right, _VALUE_POINTS - top, _VALUE_POINTS, 0, True, 0))
+    return fields
+
+
+def _entry(field: raw.FPDF_ANNOTATION, key: bytes) -> str:
+    buffer = (raw.FPDF_WCHAR * (_MAX_VALUE_BYTES // 2))()
+    used_bytes = raw.FPDFAnnot_GetStringValue(field, key, buffer, _MAX_VALUE_BYTES)
+    return one_line(bytes(buffer)[:used_bytes].decode("utf-16-le", "ignore").partition("\0")[0])
 
 
 def add_ticks(runs: list[Run], ticks: list[tuple[float, float]]) -> None:

@@ -103,7 +103,7 @@ def _pieces(block: list[Line] | Table) -> list[Line]:
 
 
 def _split(block: list[Line], from_top: list[Line]) -> Iterator[list[Line]]:
-    """Ends a block wherever it skips over text that is drawn at another time."""
+    """Ends a block wherever it skips over text that is drawn at another time, or to a column of prose."""
     own, start = set(map(id, block)), 0
     for end, (last, piece) in enumerate(itertools.pairwise(block), 1):
         top, bottom = last.baseline + 0.9 * last.size, piece.baseline - 0.9 * piece.size
@@ -111,7 +111,8 @@ def _split(block: list[Line], from_top: list[Line]) -> Iterator[list[Line]]:
             first, after = (bisect.bisect(from_top, edge, key=_BASELINE) for edge in (top, bottom))
             left, right = min(last.left, piece.left), max(last.right, piece.right)
             skipped = (other for other in from_top[first:after] if other.left < right and left < other.right)
-            if not own.issuperset(map(id, skipped)):
+            starts_column = bottom - top > piece.size and abs(piece.left - last.left) > COLUMN_EMS * piece.size
+            if not own.issuperset(map(id, skipped)) or (starts_column and has_prose(block[end : end + 8])):
                 yield block[start:end]
                 start = end
     yield block[start:]
@@ -151,17 +152,21 @@ def _add_cells(earlier: list[Line], block: list[Line]) -> bool:
 
 
 def _top_first(blocks: list[list[Line] | Table]) -> list[list[Line] | Table]:
-    """In drawing order, except that a block waits for those straight above it, such as a title that is drawn last."""
+    """In drawing order, except that a block waits for those straight above it, and a column for those to its left."""
     boxes = [
         (min(p.left for p in b), min(p.baseline for p in b), max(p.right for p in b), max(p.baseline for p in b))
         for b in map(_pieces, blocks)
     ]
-    above = {
-        number: {n for n, other in enumerate(boxes) if other[3] < top and other[0] < right and left < other[2]}
-        for number, (left, top, right, _) in enumerate(boxes)
-    }
+    # Prose in another size is a sidebar, which is no earlier for being on the left.
+    sizes = {n: round(b[len(b) // 2].size, 1) for n, b in enumerate(blocks) if isinstance(b, list) and has_prose(b)}
+    before = {}
+    for number, (left, top, right, bottom) in enumerate(boxes):
+        before[number] = {n for n, other in enumerate(boxes) if other[3] < top and other[0] < right and left < other[2]}
+        columns = (n for n, size in sizes.items() if size == sizes.get(number))
+        before[number] |= {n for n in columns if boxes[n][2] < left and boxes[n][1] < bottom and top < boxes[n][3]}
     order = []
-    while above:
-        order.append(next(number for number, others in above.items() if above.keys().isdisjoint(others)))
-        del above[order[-1]]
+    while before:
+        ready = (number for number, others in before.items() if before.keys().isdisjoint(others))
+        order.append(next(ready, min(before)))  # blocks that overlap may wait for each other
+        del before[order[-1]]
     return [blocks[number] for number in order]

@@ -11,7 +11,7 @@ from pypdfium2 import PdfDocument, PdfPage, PdfTextPage, raw
 
 from webreach.extract.markdown import one_line
 from webreach.extract.pdf.bidi import is_right_to_left
-from webreach.extract.pdf.forms import add_ticks, take_ticks, with_values_after_labels
+from webreach.extract.pdf.forms import Fields, add_ticks, take_fields, with_values_after_labels
 from webreach.extract.pdf.grids import with_ruled_tables
 from webreach.extract.pdf.lines import Line, Table, close_gaps, split_at_gaps
 from webreach.extract.pdf.order import blocks_in_reading_order
@@ -49,7 +49,7 @@ def read_page(pdf: PdfDocument, index: int, *, is_form: bool, layered: bool) -> 
         page = stack.enter_context(closing(pdf[index]))
         text_page = page.get_textpage()
         links = list(itertools.islice(_links(page, text_page), _MAX_LINKS))
-        ticks = take_ticks(page) if is_form else []
+        fields = take_fields(page) if is_form else Fields([], [])
         # What is filled in is no part of the page until it is flattened, which takes effect on loading it again.
         is_flattened = is_form and raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS
         if is_flattened:
@@ -57,11 +57,11 @@ def read_page(pdf: PdfDocument, index: int, *, is_form: bool, layered: bool) -> 
             text_page = page.get_textpage()
         shapes, page_box = Shapes(page, is_flattened=is_flattened), page.get_bbox()
         runs = visible_runs(page, read_runs(text_page), shapes, layered=layered)
-    if is_flattened:
+    if is_form:
         values = {source for source, order in shapes.text_order.items() if order >= shapes.fields_order}
         printed = [run for run in runs if run.source not in values]
-        runs = with_values_after_labels(printed, [run for run in runs if run.source in values])
-    add_ticks(runs, ticks)
+        runs = with_values_after_labels(printed, [run for run in runs if run.source in values] + fields.typed)
+    add_ticks(runs, fields.ticks)
     chars: Counter[int] = Counter()
     for run in runs:
         chars[run.turns] += len(run.text)

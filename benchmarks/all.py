@@ -44,12 +44,9 @@ def machine() -> str:
 
 
 def write(name: str, output: str) -> None:
-    body = output if re.search(r"(?m)^\|---", output) else f"```text\n{output}\n```"
     before, marker, rest = PAGE.read_text().partition(f"<!-- {name} -->\n")
     assert marker, f"{PAGE.name} has no place for {name}"
-    PAGE.write_text(
-        before + marker + (output if name == "machine" else body) + "\n" + rest[rest.index("<!-- end -->") :]
-    )
+    PAGE.write_text(before + marker + output + "\n" + rest[rest.index("<!-- end -->") :])
 
 
 def main() -> None:

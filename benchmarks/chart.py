@@ -23,7 +23,8 @@ def main() -> None:
         point = (1000 / ms[name], f1[name])
         axes.scatter(*point, s=70, color=colour, zorder=2)
         label = f"{name}\n{f1[name]:.3f}, {ms[name]:.1f} ms"
-        axes.annotate(label, point, (0, 9), textcoords="offset points", ha="center", color=colour, weight=weight)
+        offset = (0, -32) if name == "trafilatura" else (0, 9)  # clear of its neighbour's label
+        axes.annotate(label, point, offset, textcoords="offset points", ha="center", color=colour, weight=weight)
     ticks = (20, 50, 100, 200, 500, 1000)
     axes.set(xscale="log", xlim=(20, 1500), ylim=(0.58, 0.96))
     axes.set(xlabel="Pages a second, on one core", ylabel="Word F1 of the main content")

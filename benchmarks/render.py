@@ -60,7 +60,7 @@ def write_pages(root: Path) -> dict[str, Path]:
 async def compare(folders: dict[str, Path], runs: int) -> None:
     settings = Settings(fetch={"allow_private": ["127.0.0.1"]})
     async with Web(settings) as web, async_playwright() as driver:
-        print(f"{'page':20}{'characters':>11}{'webreach ms':>13}{'Playwright ms':>15}{'ratio':>7}")
+        print("| Page | Characters | webreach, ms | Playwright, ms | Times as fast |\n|---|--:|--:|--:|--:|")
         for name, folder in folders.items():
             server = ThreadingHTTPServer(("127.0.0.1", 0), partial(Files, directory=str(folder)))
             threading.Thread(target=server.serve_forever, daemon=True).start()
@@ -81,8 +81,8 @@ async def compare(folders: dict[str, Path], runs: int) -> None:
                 theirs.append(await time_peer(browser, f"http://{address}/"))
                 await asyncio.sleep(0.5)
             mine, peer = median(ours[1:]) * 1000, median(theirs[1:]) * 1000
-            verdict = f"{peer:15.0f}{peer / mine:7.1f}" if peer < PEER_PATIENCE_MS else f"{'never idle':>15}"
-            print(f"{name:20}{page.total_chars:11,}{mine:13.0f}{verdict}", flush=True)
+            verdict = f"{peer:.0f} | {peer / mine:.1f}" if peer < PEER_PATIENCE_MS else "never idle |"
+            print(f"| {name} | {page.total_chars:,} | {mine:.0f} | {verdict} |", flush=True)
             await browser.close()
             server.shutdown()
 

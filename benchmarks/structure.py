@@ -86,7 +86,7 @@ def main():
     parser.add_argument("--verbose", action="store_true", help="name what was lost")
     args = parser.parse_args()
     columns = ["pages", "code kept", "code lost", "table kept", "as blocks", "table lost"]
-    print(f"{'':10}" + "".join(f"{column:>12}" for column in columns))
+    print(f"| Generator | {' | '.join(columns)} |\n|---|{'--:|' * len(columns)}")
     total = Counter()
     for name, (pattern, content_selector, furniture) in GENERATORS.items():
         files = [file for file in sorted(args.folder.glob(pattern)) if 2000 < file.stat().st_size < 10_000_000]
@@ -98,8 +98,8 @@ def main():
                 if args.verbose and "kept" not in outcome:
                     print(f"  {outcome}: {file} {sample!r}")
         total += counts
-        print(f"{name:10}" + "".join(f"{counts[column]:12,}" for column in columns))
-    print(f"{'all':10}" + "".join(f"{total[column]:12,}" for column in columns))
+        print(f"| {name} |", *(f"{counts[column]:,} |" for column in columns))
+    print("| All |", *(f"{total[column]:,} |" for column in columns))
 
 
 if __name__ == "__main__":

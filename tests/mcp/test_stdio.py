@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -208,8 +209,6 @@ def test_one_child_converts_page_after_page_and_is_replaced_if_it_dies(site):
         assert "Sencha" in read("Sencha")
         assert children() == [worker]
         os.kill(worker, signal.SIGKILL)
-        wait_until(
-            lambda: not Path(f"/proc/{worker}/cmdline").read_bytes() and len(os.listdir(f"/proc/{worker}/task")) == 1
-        )
+        wait_until(lambda: re.search(r"(?s)State:\sZ.*Threads:\s1\n", Path(f"/proc/{worker}/status").read_text()))
         assert "Oolong" in read("Oolong")
         assert "turbohtml" not in Path(f"/proc/{wire.process.pid}/maps").read_text()

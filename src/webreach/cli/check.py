@@ -34,7 +34,7 @@ def run(args: argparse.Namespace) -> int:
         if args.json:
             raise
         show(f"Refused in every mode [{error.code}]. {error}")
-        return 3
+        return error.exit_status
     call = WebCall.of(request)
     modes = {"command": Mode.CALLER, "mcp": Mode.HOST, "agent": Mode(args.mode or settings.permissions.mode)}
     decisions = {who: decide(call, settings.rules, mode) for who, mode in modes.items()}
@@ -51,4 +51,4 @@ def run(args: argparse.Namespace) -> int:
     else:
         rows = [f"  {who:<8} {_VERDICTS[each.effect]:<11} by {each.reason}" for who, each in decisions.items()]
         show("\n".join([f"{request.method} {request.to.url}", *rows, *remarks]))
-    return 3 if decisions["command"].effect == "deny" else 0
+    return Refused.exit_status if decisions["command"].effect == "deny" else 0

@@ -17,12 +17,10 @@ from webreach.cli.options import (
 )
 from webreach.cli.pages import Pages
 from webreach.cli.progress import Progress
-from webreach.cli.prompt import ask_on_terminal
 from webreach.errors import InternalError, UsageError, WebError
 from webreach.policy.destination import with_scheme, without_credentials
 from webreach.policy.request import parse_header_line
 from webreach.tools.page import Page
-from webreach.tools.question import Answer, Question
 from webreach.tools.web import Web
 
 AT_ONCE = 16
@@ -89,10 +87,6 @@ async def _fetch_all(urls: list[str], args: argparse.Namespace, pages: Pages) ->
     host_slots: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(settings.fetch.max_per_host))
     progress = Progress("Fetching", len(urls))
 
-    async def ask(question: Question) -> Answer | None:
-        with progress.paused():
-            return await ask_on_terminal(question)
-
     async def fetch(url: str) -> tuple[str, Page | WebError]:
         try:
             # Waiting here, rather than in the transport, does not use up the call's deadline.
@@ -117,7 +111,7 @@ async def _fetch_all(urls: list[str], args: argparse.Namespace, pages: Pages) ->
             progress.advance()
 
     status = 0
-    async with Web(settings, ask=ask) as web:
+    async with Web(settings, ask=progress.ask) as web:
         calls = (asyncio.create_task(fetch(url)) for url in urls)
         started = deque(islice(calls, AHEAD))
         try:

@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
 
         serving = serve_stdio(settings, mode)
     gc.freeze()
-    gc.set_threshold(20_000)
+    gc.set_threshold(20_000)  # a server lives long, so it lets less garbage gather than a command does
     gc.enable()
     asyncio.run(serving)
     return 0

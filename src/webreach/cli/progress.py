@@ -6,6 +6,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from webreach.cli.prompt import ask_on_terminal
+from webreach.tools.question import Answer, Question
+
 if TYPE_CHECKING:
     import rich.progress
 
@@ -49,6 +52,10 @@ class Progress:
             self._pauses -= 1
             if self._bar and not self._pauses:
                 self._bar.start()
+
+    async def ask(self, question: Question) -> Answer | None:
+        with self.paused():
+            return await ask_on_terminal(question)
 
     def _appear(self) -> None:
         from rich import console, progress

@@ -6,11 +6,9 @@ import asyncio
 from webreach.cli.options import add_settings_flags, load_settings
 from webreach.cli.output import note, show, show_json
 from webreach.cli.progress import Progress
-from webreach.cli.prompt import ask_on_terminal
 from webreach.config.search import CHOICES
 from webreach.services.request import RECENCY_DAYS
 from webreach.tools.found import Found
-from webreach.tools.question import Answer, Question
 from webreach.tools.search_text import listing, passages_by_page, remarks, unread
 from webreach.tools.web import Web
 
@@ -74,11 +72,7 @@ async def _search(args: argparse.Namespace) -> Found:
     settings = load_settings(args).merged({"search": given}, source="command line")
     progress = Progress("Searching", 1)
 
-    async def ask(question: Question) -> Answer | None:
-        with progress.paused():
-            return await ask_on_terminal(question)
-
-    async with Web(settings, ask=ask) as web:
+    async with Web(settings, ask=progress.ask) as web:
         with progress:
             return await web.search(
                 " ".join(args.query),

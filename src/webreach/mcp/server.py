@@ -14,7 +14,6 @@ from mcp.server import Server, ServerRequestContext
 from webreach.errors import InternalError, WebError
 from webreach.mcp.questions import Asker, InputNeeded, asker
 from webreach.tools.definitions import ToolDefinition
-from webreach.tools.text import error_text
 from webreach.tools.toolbox import Toolbox, ToolResult
 from webreach.version import __version__
 
@@ -87,7 +86,9 @@ class Calls:
         self, caller: Caller, context: ServerRequestContext[Any], params: types.CallToolRequestParams
     ) -> ToolResult | InputNeeded:
         if self._max_calls and len(self._running) >= self._max_calls:
-            return _failure(Busy("The gateway is at gateway.max_calls. Nothing was sent. Try again in a few seconds."))
+            return ToolResult.of_error(
+                Busy("The gateway is at gateway.max_calls. Nothing was sent. Try again in a few seconds.")
+            )
         task = asyncio.create_task(_call(caller, context, params))
         self._running.add(task)
         task.add_done_callback(self._running.discard)
@@ -95,13 +96,15 @@ class Calls:
             seconds = 0
             while not (await asyncio.wait([task], timeout=PROGRESS_SECONDS))[0]:
                 if self._is_abandoned and await self._is_abandoned(context):
-                    return _failure(Interrupted("The client cancelled the call. The request may have been sent."))
+                    return ToolResult.of_error(
+                        Interrupted("The client cancelled the call. The request may have been sent.")
+                    )
                 seconds += PROGRESS_SECONDS
                 await context.session.report_progress(seconds, message=f"{params.name} is under way ({seconds} s)")
         finally:
             task.cancel()
         if task.cancelled():
-            return _failure(Interrupted("The server is shutting down. The request may have been sent."))
+            return ToolResult.of_error(Interrupted("The server is shutting down. The request may have been sent."))
         return task.result()
 
 
@@ -131,11 +134,9 @@ async def _call(
         _log.exception("internal_error")
         # An unforeseen message could hold anything, so the model gets only its type.
         kind = type(error).__name__
-        return _failure(InternalError(f"webreach failed unexpectedly ({kind}). Its log says more. Try another source."))
-
-
-def _failure(error: WebError) -> ToolResult:
-    return ToolResult(error_text(error), error)
+        return ToolResult.of_error(
+            InternalError(f"webreach failed unexpectedly ({kind}). Its log says more. Try another source.")
+        )
 
 
 def _describe(tool: ToolDefinition) -> types.Tool:

@@ -5,6 +5,7 @@ from typing import Any
 
 from webreach.config.settings import Settings
 from webreach.passages.query import VIEWS
+from webreach.services.request import RECENCY_DAYS
 
 
 @dataclass(frozen=True, slots=True)
@@ -28,7 +29,7 @@ def search_definition(*, can_read: bool) -> ToolDefinition:
     properties = {
         "query": argument("string", "What to search for."),
         "max_results": argument("integer", "Default 8, at most 20."),
-        "recency": argument("string", "Only pages from the last:", enum=["day", "week", "month", "year"]),
+        "recency": argument("string", "Only pages from the last:", enum=list(RECENCY_DAYS)),
         "include_domains": argument("array", "Only these sites, such as python.org."),
         "exclude_domains": argument("array", "Never these sites."),
         "read": argument(

@@ -9,7 +9,9 @@ from typing import Any, Literal, Self
 
 from webreach.config.settings import Settings
 from webreach.errors import UsageError
+from webreach.passages.query import View
 from webreach.policy.rules import Mode
+from webreach.services.request import Recency
 from webreach.tools.question import Ask
 from webreach.tools.toolbox import Toolbox
 from webreach.tools.web import Web
@@ -42,7 +44,7 @@ class Tools:
         self,
         query: str,
         max_results: int | None = None,
-        recency: Literal["day", "week", "month", "year"] | None = None,
+        recency: Recency | None = None,
         include_domains: list[str] | None = None,
         exclude_domains: list[str] | None = None,
         read: int | None = None,
@@ -57,7 +59,7 @@ class Tools:
         find: list[str] | str | None = None,
         start_index: int | None = None,
         max_chars: int | None = None,
-        view: Literal["main", "full", "outline", "raw"] | None = None,
+        view: View | None = None,
         context_chars: int | None = None,
         refresh: bool | None = None,
         method: Literal["GET", "POST"] | None = None,

@@ -1,7 +1,6 @@
 """`read=N`: fetch the top results at once, and keep the passages that best answer the query."""
 
 import asyncio
-import inspect
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager
 from copy import copy
@@ -17,7 +16,7 @@ from webreach.policy.request import Request
 from webreach.tools.fetch import Fetch
 from webreach.tools.found import Found, FoundPassage, HostedPage, PageRead
 from webreach.tools.gate import Gate
-from webreach.tools.question import Question, Reply
+from webreach.tools.question import Answer, Question, put
 
 
 class _Questions:
@@ -26,18 +25,17 @@ class _Questions:
     def __init__(self, gate: Gate, pages: Sequence[Destination]) -> None:
         self._gate = gate
         self._calls = [WebCall("web_fetch", to) for to in pages]
-        self._replies: dict[str, Reply] = {}
+        self._replies: dict[str, Answer | None] = {}
         self._interruption: Exception | None = None
 
-    async def ask(self, question: Question) -> Reply:
+    async def ask(self, question: Question) -> Answer | None:
         if self._interruption:
             raise self._interruption
         if self._gate.ask is None or None in self._replies.values():
             return None
         if (rule := question.call.rule if isinstance(question.call, WebCall) else "") not in self._replies:
             try:
-                reply = self._gate.ask(self._with_other_pages(question))
-                self._replies[rule] = await reply if inspect.isawaitable(reply) else reply
+                self._replies[rule] = await put(self._with_other_pages(question), self._gate.ask)
             except Exception as error:
                 self._interruption = error
                 raise

@@ -29,6 +29,10 @@ class ToolResult:
     found: Found | None = None
     """As much of a search as `text` holds."""
 
+    @staticmethod
+    def of_error(error: WebError) -> "ToolResult":
+        return ToolResult(error_text(error), error)
+
     @property
     def image(self) -> Image | None:
         return self.page.image if self.page else None
@@ -101,7 +105,7 @@ class Toolbox:
             run = self._search if name == "web_search" else self._fetch
             return await run(**read_arguments(arguments, self.definitions[name].schema))
         except WebError as error:
-            return ToolResult(error_text(error), error)
+            return ToolResult.of_error(error)
 
     async def _search(self, max_chars: int | None = None, **options: Any) -> ToolResult:
         from webreach.tools.search_text import search_text

@@ -12,7 +12,6 @@ import gzip
 import os
 import random
 import re
-import resource
 import subprocess
 import sys
 import tempfile
@@ -25,7 +24,7 @@ from statistics import median
 
 from mcp import Client, StdioServerParameters
 
-from benchmarks.loopback import child_running, resident_mb, serving
+from benchmarks.loopback import child_running, children_cpu_seconds, resident_mb, serving
 
 PART_CHARS = 5000  # the peer's default
 AT_ONCE = 50
@@ -117,11 +116,6 @@ def whole_process(samples: dict, urls: list[str], ours: Path, peer: Path, home: 
         for name in times if len(times) == len(lines) else ():
             samples["the command as a whole process (peer: trafilatura), ms"][name].append(1000 * times[name][0])
             samples["its CPU time on all cores, ms"][name].append(1000 * times[name][1])
-
-
-def children_cpu_seconds() -> float:
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def main() -> None:

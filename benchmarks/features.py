@@ -132,11 +132,15 @@ async def time_features(origin, home):
             print(f"| {feature} | {' | '.join(cells)} |", flush=True)
 
 
-async def time_decision(origin):
-    texts = [f"web_fetch({'*.' * (n % 2)}host{n}.example/docs)" for n in range(1000)]
+def decision_microseconds(count):
+    texts = [f"web_fetch({'*.' * (n % 2)}host{n}.example/docs)" for n in range(count)]
     rules = Rules(allow=texts[:400], ask=texts[400:700], deny=texts[700:])
     call = WebCall("web_fetch", parse_url("https://a.host999.example/docs/page"))
-    microseconds = min(timeit.repeat(lambda: decide(call, rules, Mode.ASK), number=1000, repeat=5)) * 1000
+    return min(timeit.repeat(lambda: decide(call, rules, Mode.ASK), number=1000, repeat=5)) * 1000
+
+
+async def time_decision(origin):
+    microseconds = decision_microseconds(1000)
     async with webreach.Web(webreach.Settings.load()) as web:
         fetches = []
         for _ in range(50):
@@ -145,7 +149,8 @@ async def time_decision(origin):
             fetches.append(1e6 * (time.perf_counter() - started))
     fetch = statistics.median(fetches)
     print(f"\nA decision among 1,000 rules takes {microseconds:.0f} µs: 1/{fetch / microseconds:.0f} of", end=" ")
-    print(f"a loopback fetch of a small text file ({fetch / 1000:.1f} ms).")
+    print(f"a loopback fetch of a small text file ({fetch / 1000:.1f} ms). Among 10,000 it takes", end=" ")
+    print(f"{decision_microseconds(10_000):.0f} µs.")
 
 
 def main():

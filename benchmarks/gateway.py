@@ -18,13 +18,14 @@ import tempfile
 import time
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import AsyncExitStack, contextmanager
+from contextlib import AsyncExitStack, closing, contextmanager
 from pathlib import Path
 from statistics import median
 
 from mcp import Client, StdioServerParameters
 
 from benchmarks.loopback import child_running, serving
+from tests.support.mcp_client import Gateway
 
 SERVER = [sys.executable, "-m", "webreach", "mcp", "--allow-private", "127.0.0.1", "--render", "never"]
 CALLS = 500
@@ -43,11 +44,8 @@ def running(line: list[str], **options) -> Iterator[subprocess.Popen]:
 
 @contextmanager
 def gateway(log: Path, env: dict[str, str]) -> Iterator[tuple[str, int]]:
-    with log.open("w") as file, running([*SERVER, "--http", "--port", "0"], stderr=file, env=env) as process:
-        while not (listening := re.search(r'"url": "(.+?)"', log.read_text())):
-            assert process.poll() is None, log.read_text()
-            time.sleep(0.05)
-        yield listening[1], process.pid
+    with closing(Gateway(log, "--render", "never", env=env)) as server:
+        yield server.url, server.process.pid
 
 
 def cpu_seconds(pid: int) -> float:

@@ -2,6 +2,7 @@
 
 import multiprocessing
 import re
+import resource
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -33,6 +34,11 @@ def serving(build: Callable[[Site], object]) -> Iterator[str]:
 def children(pid: int | str = "self") -> list[str]:
     tasks = list(Path(f"/proc/{pid}/task").iterdir())
     return [child for task in tasks if task.exists() for child in (task / "children").read_text().split()]
+
+
+def children_cpu_seconds() -> float:
+    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
+    return usage.ru_utime + usage.ru_stime
 
 
 def child_running(word: str) -> str:

@@ -9,7 +9,6 @@ Every server is on loopback, in a process of its own, so CPU time is the client'
 import asyncio
 import multiprocessing
 import os
-import resource
 import statistics
 import subprocess
 import sys
@@ -18,6 +17,7 @@ import time
 import httpx2
 from tavily import AsyncTavilyClient
 
+from benchmarks.loopback import children_cpu_seconds
 from tests.support.services import Hit, serve, settings_for
 from tests.support.sites import Site, article
 from webreach import Settings, Web
@@ -111,17 +111,12 @@ def start_up(environment):
     taken = {name: [] for name in lines}
     for _ in range(ROUNDS):
         for name, line in lines.items():
-            before = children_seconds()
+            before = children_cpu_seconds()
             subprocess.run([sys.executable, *line], env=os.environ | environment, check=True, capture_output=True)
-            taken[name].append(children_seconds() - before)
+            taken[name].append(children_cpu_seconds() - before)
     print(f"\n| A new process that searches once | CPU ms, best of {ROUNDS} |\n|---|--:|")
     for name, seconds in taken.items():
         print(f"| {name} | {min(seconds) * 1000:.0f} |")
-
-
-def children_seconds():
-    usage = resource.getrusage(resource.RUSAGE_CHILDREN)
-    return usage.ru_utime + usage.ru_stime
 
 
 def main():

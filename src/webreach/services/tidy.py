@@ -8,6 +8,7 @@ from itertools import islice
 
 from webreach.errors import BadUrl, UnexpectedReply
 from webreach.extract.html.characters import visible
+from webreach.fetch.browser.routes import hash_route
 from webreach.policy.destination import Destination, parse_url
 from webreach.services.request import SearchRequest
 from webreach.services.results import Hits, Result
@@ -87,8 +88,7 @@ def _site_of(result: Result, to: Destination) -> Destination:
 def _identity(to: Destination) -> tuple[str, ...]:
     path, _, query = to.target.partition("?")
     fields = sorted(each for each in query.split("&") if each and not each.startswith(_TRACKING)) if query else ()
-    route = to.fragment if to.fragment.startswith(("/", "!")) else ""  # a page of a single-page site
-    return to.site, path.rstrip("/"), route, *fields
+    return to.site, path.rstrip("/"), hash_route(to), *fields
 
 
 def _iso_date(text: str) -> str | None:

@@ -47,11 +47,11 @@ class Route:
 
 def route_to(settings: Settings, provider: str, model: str = "") -> Route:
     """Reads the key now, so make a route for each use. A key travels only over https, or to loopback."""
-    base_url = (provider == "searxng" and settings.search.searxng_url) or settings.base_url(provider)
+    base_url = settings.base_url(provider)
     if not base_url:
         name = "search.searxng_url" if provider == "searxng" else f"providers.{provider}.base_url"
         raise BadSettings(f"{provider} has no address. Set {name}.")
-    return Route(provider, base_url.rstrip("/"), model, settings.keys.get(provider))
+    return Route(provider, base_url, model, settings.keys.get(provider))
 
 
 def how_to_add_key(settings: Settings, provider: str) -> str:

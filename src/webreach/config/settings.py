@@ -92,6 +92,8 @@ class Settings:
 
     def base_url(self, provider: str) -> str | None:
         url = self.provider(provider).base_url or PROVIDERS[provider].base_url
+        if provider == "searxng":
+            url = self.search.searxng_url or url
         return url and url.rstrip("/")
 
     @cached_property

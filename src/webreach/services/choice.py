@@ -82,7 +82,7 @@ class Chooser:
 
     def _is_set_up(self, name: str) -> bool:
         if name == "searxng":
-            return bool(self._settings.search.searxng_url or self._settings.base_url(name))
+            return bool(self._settings.base_url(name))
         return name == "duckduckgo" or self._settings.keys.get(name) is not None
 
     def _hosted(self, model: str | None, tool: str, why: str) -> Source:

@@ -163,7 +163,7 @@ class Setup:
     def _is_ready(self, provider: str) -> bool:
         settings = self._agent.settings
         if provider in _ADDRESSES:
-            return bool(settings.base_url(provider) or (provider == "searxng" and settings.search.searxng_url))
+            return bool(settings.base_url(provider))
         return not PROVIDERS[provider].key_variables or settings.keys.get(provider) is not None
 
     def _key_state(self, provider: str) -> str:

@@ -70,9 +70,8 @@ def _is_within(run: Run, page: Box) -> bool:
 
 
 def _page_box(run: Run) -> Box:
-    left, top, right, bottom = run.left, run.baseline - 0.8 * run.size, run.right, run.baseline + 0.2 * run.size
-    # Flipped back, and turned the other way.
-    return (left, -bottom, right, -top) if not run.turns else upright((left, top, right, bottom), run.turns)
+    box = run.left, run.baseline - 0.8 * run.size, run.right, run.baseline + 0.2 * run.size
+    return upright(box, run.turns)  # which is its own inverse
 
 
 def _may_blend_in(colour: Colour, areas: list[Area], order: int) -> bool:

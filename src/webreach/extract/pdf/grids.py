@@ -5,12 +5,11 @@ import itertools
 from collections import Counter, defaultdict
 from collections.abc import Iterator
 
-from webreach.extract.pdf.lines import FIGURE, Line, Table, close_gaps, in_rows
+from webreach.extract.pdf.lines import CELL_LEADING_EMS, FIGURE, Line, Table, close_gaps, in_rows
 from webreach.extract.pdf.rules import SLACK_POINTS, Rule, Rules, within
 
 _MIN_FILLED_SHARE = 0.3  # a chart or a form is emptier
 _MAX_CELL_LINES = 40
-_MAX_LEADING_EMS = 1.7
 
 Cells = dict[tuple[int, int], list[Line]]
 """By row and column."""
@@ -102,7 +101,7 @@ def _cells(pieces: list[Line], grid: Rules, xs: list[float], ys: list[float]) ->
 
 def _stand_apart(groups: list[list[Line]]) -> bool:
     above, below = groups[0][-1], groups[-1][0]
-    return below.baseline - above.baseline > _MAX_LEADING_EMS * below.size
+    return below.baseline - above.baseline > CELL_LEADING_EMS * below.size
 
 
 def _lacks_rules(cells: dict[tuple[int, int], list[list[Line]]]) -> bool:

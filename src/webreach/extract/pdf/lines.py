@@ -11,6 +11,8 @@ from webreach.extract.pdf.runs import CELL_GAP_EMS, WORD_GAP_EMS, Run
 
 COLUMN_EMS = 11
 """No column of prose is narrower."""
+CELL_LEADING_EMS = 1.7
+"""The lines of one cell stand no further apart."""
 BULLET = re.compile("[•◦▪▫■□●○‣⁃∙·▶►\uf0a7\uf0b7] *")
 LIST_MARK = re.compile(rf"{BULLET.pattern}|(?:[-–*]|\(?\d{{1,2}}[.)]|\(?[a-z]\)|\[\d{{1,3}}\]) ")
 FIGURE = re.compile(r"[-−+$€£(]?\d[\d.,]*[%)]?")

@@ -7,14 +7,24 @@ from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from webreach.extract.pdf.lines import BULLET, COLUMN_EMS, FIGURE, LIST_MARK, Line, Table, close_gaps, in_rows, is_level
+from webreach.extract.pdf.lines import (
+    BULLET,
+    CELL_LEADING_EMS,
+    COLUMN_EMS,
+    FIGURE,
+    LIST_MARK,
+    Line,
+    Table,
+    close_gaps,
+    in_rows,
+    is_level,
+)
 from webreach.extract.pdf.order import has_prose
 from webreach.extract.pdf.rules import Rules
 
 _MAX_ROW_GAP_EMS = 3.5
 _MAX_LOOSE_ROW_GAP_EMS = 2.2
 """A row further off than this must line up with the one before."""
-_MAX_LEADING_EMS = 1.7
 _MAX_COLUMNS = 60
 _NUMBERING = re.compile(r"[A-Z]?[\d.]+|\(?[ivx]+[.)]|[A-Z][.)]|\W|\[\w+\]")
 _FORMULA = re.compile(r"[=∑∏∫√∂]|<sub>|^(?:[^\d\-–—]|\(\d+\))$")
@@ -177,7 +187,7 @@ def _has_wrapped(last: Line, piece: Line, column: _Column) -> bool:
     """Whether the piece's first word would not have fitted after the last, one line up."""
     word_width = (piece.right - piece.left) / len(piece.text) * (len(piece.text.partition(" ")[0]) + 2)
     is_full = last.right - last.left + word_width + last.size > column.right - column.left
-    return is_full and piece.baseline - last.baseline < _MAX_LEADING_EMS * piece.size
+    return is_full and piece.baseline - last.baseline < CELL_LEADING_EMS * piece.size
 
 
 def _starts_row(last: Line, piece: Line, rules: Rules) -> bool:

@@ -69,9 +69,9 @@ def sniff(head: bytes, content_type: str | None, url: str | None) -> Kind:
         return "image"
     # A script may print warnings before the file, but a text about PDF may quote its header.
     named_pdf = declared in _PDF_TYPES or (suffix == "pdf" and not declared)
-    text = decode(head, content_type, url)
     if b"%PDF-" in head and (named_pdf or re.match(rb"(?:\xef\xbb\xbf)?\s*%PDF-\d\.\d", head)):
         return "pdf"
+    text = decode(head, content_type, url)
     if not head.startswith(_ARCHIVE_SIGNATURES) and _is_text(text, declared) and (head or not named_pdf):
         return _kind_of_text(text, declared, suffix)
     named_office = declared in OFFICE_TYPES.values() or suffix in OFFICE_TYPES

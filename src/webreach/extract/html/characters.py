@@ -47,6 +47,11 @@ def squeeze(text: str) -> str:
     return re.sub("  +", " ", "".join(re.sub(r"\s+", " ", piece) for piece in pieces)).strip()
 
 
+def ink(text: str) -> int:
+    """The size of a text without the white space that lays out its source."""
+    return len(text) - text.count(" ") - text.count("\n") - text.count("\t")
+
+
 def _visible_beyond_ascii(text: str) -> str:
     if text.isascii() or not _SUSPECT.search(text):
         return text

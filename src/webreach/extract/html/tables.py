@@ -6,6 +6,7 @@ from typing import NamedTuple
 
 from turbohtml import Element
 
+from webreach.extract.html.characters import ink
 from webreach.extract.html.tree import child_elements, text_of
 
 LINE_BREAK = " <br> "
@@ -81,11 +82,7 @@ def has_text_outside_cells(table: Element, rows: list[Row]) -> bool:
     """The parser leaves none there, but a cell may since have been unwrapped, or renamed for its role."""
     captions = [child.text for child in child_elements(table) if child.tag == "caption"]
     inside = "".join(captions + [cell.text for row in rows for cell in row.cells])
-    return _ink(table.text) > _ink(inside)
-
-
-def _ink(text: str) -> int:
-    return len(text) - sum(map(text.count, " \n\t"))
+    return ink(table.text) > ink(inside)
 
 
 def holds_long_code(table: Element, rows: list[Row]) -> bool:

@@ -7,6 +7,7 @@ from itertools import takewhile
 
 from turbohtml import Comment, Element, Node, Text
 
+from webreach.extract.html.characters import ink
 from webreach.extract.html.declarations import Means, compact, hiding_means, is_white_on_white
 from webreach.extract.html.styles import StyleSheet
 from webreach.extract.html.tree import (
@@ -56,7 +57,7 @@ def drop_hidden(body: Element, hidden: dict[Element, tuple[Means, str]], panels:
         text = element.text
         if text.strip() and _opens_later(element, means, style, alike[_kind(element)]):
             continue
-        size = _ink(text) if len(text) > _PAGE_CHARS and not _is_popup(element) else 0
+        size = ink(text) if len(text) > _PAGE_CHARS and not _is_popup(element) else 0
         if size > _PAGE_CHARS and (page := page or _Page(body, hidden)).is_veiled_by(element, size):
             veils.add(_kind(element))
         else:
@@ -89,10 +90,6 @@ def _lift_shown_parts(box: Element, hidden: Container[Node]) -> None:
 def _kind(element: Element) -> str:
     """The first class, which by custom names the component that an element is."""
     return (element.attr("class") or "").strip().partition(" ")[0]
-
-
-def _ink(text: str) -> int:
-    return len(text) - text.count(" ") - text.count("\n") - text.count("\t")
 
 
 def _is_popup(element: Element) -> bool:
@@ -219,14 +216,14 @@ def _is_for_a_checkbox(label: Element) -> bool:
 class _Page:
     def __init__(self, body: Element, hidden: Container[Node]) -> None:
         self._hidden = hidden
-        self._size = _ink(body.text)
+        self._size = ink(body.text)
         self._titles = len(body.select("h1"))
 
     def is_veiled_by(self, element: Element, size: int) -> bool:
         """Whether this is the page itself, hidden until its scripts or fonts have loaded."""
         if (main := parent_of(element)) and main.tag == "main" and is_small(main, 20):
             shows_nothing = all(child in self._hidden or not child.text.strip() for child in main)
-            if shows_nothing and 2 * size > _ink(main.text):
+            if shows_nothing and 2 * size > ink(main.text):
                 return True
         if 2 * size < self._size:
             return element.tag == "main" and 5 * size > self._size

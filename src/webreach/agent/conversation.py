@@ -80,8 +80,6 @@ class Conversation:
         self.log, self.emit, self._secrets = log, emit, secrets
         self.entries = 0
         self.items: list[Item] = []
-        self.messages: list[Message] = []
-        """What the model is sent: each item's message."""
         self.waiting: deque[ToolCall] = deque()
         """The calls of the last answer that have no result yet."""
         self.facts: dict[str, str] = {}
@@ -98,6 +96,11 @@ class Conversation:
         self._announced = False
         self._unsourced: list[int] = []
         self._for_google_only: set[int] = set()
+
+    @property
+    def messages(self) -> list[Message]:
+        """What the model is sent."""
+        return [item.message for item in self.items]
 
     def record(self, entry_type: str, message: Message | None = None, **fields: Any) -> None:
         entry = {"n": self.entries + 1, "type": entry_type, "time": now(), **fields}
@@ -238,7 +241,6 @@ class Conversation:
 
     def _add(self, item: Item) -> None:
         self.items.append(item)
-        self.messages.append(item.message)
         self.window_used += tokens_in([item.message])
 
     def _blank(self, numbers: Iterable[int], text: str) -> int:
@@ -257,7 +259,7 @@ class Conversation:
         before = tokens_in(self.messages)
         for item in items:
             item.message = without_bound_reasoning(item.message)
-        self.items, self.messages = items, [item.message for item in items]
+        self.items = items
         after = tokens_in(self.messages)
         if after < before:  # in proportion, since the provider's count may be far from the estimate
             self.window_used = max(after, self.window_used * after // before)

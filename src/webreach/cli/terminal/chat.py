@@ -109,8 +109,7 @@ class Chat:
             self._completions = []
             self.escape()
         elif self.screen.prompt.text:
-            self.screen.prompt.reset()
-            self._prompt_changed()
+            self._clear_prompt()
         elif self._current_hint() == _AGAIN_TO_QUIT:
             self.quit()
         else:
@@ -172,8 +171,7 @@ class Chat:
             return
         if remembered := self.commands.without_secrets(line) if command else line:
             self.prompts.append_string(remembered)
-        self.screen.prompt.reset()
-        self._prompt_changed()
+        self._clear_prompt()
         if command:
             self._steps = command()
             self._advance(None)
@@ -243,10 +241,9 @@ class Chat:
             self.transcript.begin("Running" if self.transcript.call else "Waiting for the model")
 
     def _answer_permission(self, permission: Permission) -> None:
-        answer, prompt = permission.chosen, self.screen.prompt
-        if permission.spelled_by(prompt.text):
-            prompt.reset()
-            self._prompt_changed()
+        answer = permission.chosen
+        if permission.spelled_by(self.screen.prompt.text):
+            self._clear_prompt()
         if answer is None:
             self.hint("That was typed before the question could be read. Answer again.")
             return
@@ -255,6 +252,10 @@ class Chat:
             permission.answer.set_result(answer)
         if answer is Answer.SESSION:
             self.transcript.show(words(f"  Allowed for this session: {permission.question.grant}", FAINT), gap=False)
+
+    def _clear_prompt(self) -> None:
+        self.screen.prompt.reset()
+        self._prompt_changed()  # a reset does not report its change
 
     def _prompt_changed(self) -> None:
         text = self.screen.prompt.text

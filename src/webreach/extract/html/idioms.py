@@ -7,6 +7,7 @@ from turbohtml import Element, Text
 
 from webreach.extract.html.code import mark_code_blocks
 from webreach.extract.html.declarations import compact
+from webreach.extract.html.links import PERMALINK_SIGNS
 from webreach.extract.html.tree import (
     HEADING_TAGS,
     HEADINGS,
@@ -101,7 +102,7 @@ def _drop_controls(root: Element, classes: ClassIndex) -> None:
 
 def _drop_controls_in_heading(heading: Element) -> None:
     for mark in heading.select("[aria-hidden=true]"):
-        if mark.text.strip() in ("#", "¶", "§", "🔗"):
+        if mark.text.strip() in PERMALINK_SIGNS:
             mark.clear()
     words = heading.text.lstrip()
     for control in heading.select("button:not([aria-expanded]),a[class],span[class]"):

@@ -9,6 +9,8 @@ from turbohtml import Element
 from webreach.extract.html.characters import visible
 from webreach.extract.html.tree import is_small
 
+PERMALINK_SIGNS = ("¶", "#", "§", "🔗")
+
 _MAX_URL_CHARS = 2000
 _SCHEME = re.compile(r"([a-zA-Z][a-zA-Z0-9+.-]*):")
 # Most addresses are ones that a URL parser would leave as they are, and calling it costs ten times this test.

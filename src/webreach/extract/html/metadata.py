@@ -11,7 +11,7 @@ import turbohtml
 from turbohtml import Element
 
 from webreach.extract.html.characters import one_line
-from webreach.extract.html.tree import ClassIndex, text_of
+from webreach.extract.html.tree import CONTENT, ClassIndex, text_of
 
 JsonLd = tuple[dict[str, Any], ...]
 
@@ -140,7 +140,7 @@ def _heading_that_shows(stated: list[str], site: str, headings: list[Element]) -
     if len(found) > 1:
         # Of two headings that each show one part of the title, the first is the site's name.
         (first, first_key), (_, second_key) = found[:2]
-        is_in_content = first.closest("main,article,[role=main]") is not None
+        is_in_content = first.closest(CONTENT) is not None
         if first_key not in second_key and second_key not in first_key and not is_in_content:
             return found[1][0]
     return found[0][0] if found else None

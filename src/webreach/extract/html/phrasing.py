@@ -12,7 +12,7 @@ from webreach.extract.html.code import code_of
 from webreach.extract.html.escaping import escape_brackets, escape_inline, escape_line_starts, safe_tex
 from webreach.extract.html.formulas import tex_in_image_url
 from webreach.extract.html.inline import BOLD, BREAK, FIELD_SEAM, ITALIC, LINK, SEAM, STRUCK, Paragraph
-from webreach.extract.html.links import absolute, image_source, is_icon, is_image_file
+from webreach.extract.html.links import PERMALINK_SIGNS, absolute, image_source, is_icon, is_image_file
 from webreach.extract.html.tree import BLOCK_TAGS, HEADINGS, count_elements, is_small, lazy_children, text_of
 from webreach.extract.markdown import link_target
 
@@ -27,7 +27,6 @@ _MAX_PARAGRAPH_PARTS = 50_000  # a longer paragraph is cut in two, since arrangi
 _HUGE_ELEMENTS = 100_000
 _MAX_REMEMBERED_LINKS = 5000
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
-_PERMALINK_SIGNS = ("¶", "#", "§", "🔗")
 _JUMP_SIGNS = "¶#§🔗↩↑^⚓\ufe0e\ufe0f\u200b "
 _JUMP_LABEL = r"(?i)[\W_]*|permalink.*|link to this .*|anchor|(?:back to )?top|↩.*"
 _NOTE_NUMBER = r"\[?(\d{1,4}|[a-z]|[*†‡]+)\]?"
@@ -171,7 +170,7 @@ class PhrasingRenderer:
         if target is None or (href and href[0] == "#" and len(element.text) < 3):
             self._link_within_page(element, href or "")
         elif len(element) == 1 and type(element[0]) is Text:
-            if "#" not in target or element.text.strip() not in _PERMALINK_SIGNS:
+            if "#" not in target or element.text.strip() not in PERMALINK_SIGNS:
                 self._wrapped(element, LINK, target)
         elif self._lines is None and element.select_one(HEADINGS):  # a card: its heading carries the link
             self._heading_link = target

@@ -87,11 +87,9 @@ class PhrasingRenderer:
             return
         if self._lines is not None:
             self._lines += filter(None, self._counted(text).split("\n"))
-        elif "\n" in text:
+        else:
             for paragraph in text.split("\n\n"):
                 self._blocks.write(escape_line_starts(paragraph))
-        else:
-            self._blocks.write(escape_line_starts(text))
 
     def _wrapped(self, element: Element, opener: str, target: str = "") -> None:
         is_open = self._paragraph.open(opener, target)

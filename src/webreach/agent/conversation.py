@@ -19,6 +19,7 @@ from webreach.agent.events import (
     Ending,
     Event,
     UserSaid,
+    summarised,
 )
 from webreach.agent.log import Entry, SessionLog, now, typed
 from webreach.agent.outcome import Outcome
@@ -36,7 +37,6 @@ from webreach.models.messages import (
     without_bound_reasoning,
 )
 from webreach.policy.secrets import Secrets
-from webreach.policy.visible import visible_line
 
 DROPPED = "[This output was dropped to make room. Call the tool again if you need it.]"
 CLEARED = (
@@ -297,4 +297,4 @@ def _started(call: ToolCall) -> CallStarted:
     with suppress(ValueError, RecursionError, AttributeError, StopIteration):
         arguments = json.loads(call.arguments)
         subject = str(next(arguments[name] for name in ("url", "query", "path", "command") if arguments.get(name)))
-    return CallStarted(call.id, call.name, call.arguments, visible_line(subject, 300))
+    return CallStarted(call.id, call.name, call.arguments, summarised(subject))

@@ -9,6 +9,7 @@ from webreach.agent.citations import CitedUrl, Suggestion
 from webreach.agent.errors import NoRoom, RecapIncomplete
 from webreach.errors import UserDeclined, WebError
 from webreach.models.interface import ReasoningDelta, Retrying, SpeedLowered, TextDelta, Usage
+from webreach.policy.visible import visible_line
 from webreach.services.results import Citation
 
 EndingKind = Literal[
@@ -154,3 +155,8 @@ Emit = Callable[[Event], object]
 def event_json(event: Event) -> dict[str, Any]:
     """Its fields, under a `type` that is its class's name in snake case."""
     return {"type": re.sub(r"(?<=.)(?=[A-Z])", "_", type(event).__name__).lower(), **asdict(event)}
+
+
+def summarised(subject: str) -> str:
+    """As `CallStarted.summary` has it."""
+    return visible_line(subject, 300)

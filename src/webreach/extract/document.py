@@ -1,8 +1,8 @@
 """What every converter returns."""
 
 from collections.abc import Mapping
-from dataclasses import dataclass, field
-from typing import Literal
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
 
 from webreach.errors import BotChallenge, LoginRequired, ScriptShell
 
@@ -38,6 +38,10 @@ class Document:
     obstacle: Obstacle | None = None
     """What stands in place of the content, if something does."""
     image: Image | None = None
+
+    def to_fields(self) -> dict[str, Any]:
+        """By name, to send to another process. Unlike `asdict`, it leaves the image as it is."""
+        return {each.name: getattr(self, each.name) for each in fields(self)} | {"anchors": dict(self.anchors)}
 
     def require_content(self, status: int = 200) -> None:
         """Raise if an obstacle stands in place of the content, so that it never passes for a short page."""

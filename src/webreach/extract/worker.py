@@ -11,7 +11,6 @@ import queue
 import sys
 import threading
 import time
-from dataclasses import fields
 from typing import IO, Any
 
 from webreach.errors import WebError
@@ -83,9 +82,9 @@ def _answer(header: dict[str, Any], body: bytes) -> Message:
         return {"error": "Unreadable", "message": f"The converter failed: {error!r:.300}. Try another copy."}, b""
     finally:
         faulthandler.cancel_dump_traceback_later()
-    facts = {field.name: getattr(document, field.name) for field in fields(document)}
+    facts = document.to_fields()
     markdown = facts.pop("markdown")
-    return {"document": facts | {"anchors": dict(document.anchors)}}, markdown.encode("utf-8", "replace")
+    return {"document": facts}, markdown.encode("utf-8", "replace")
 
 
 def _limit_memory(max_bytes: int) -> None:

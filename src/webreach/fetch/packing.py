@@ -2,7 +2,7 @@
 
 import json
 import time
-from dataclasses import fields, replace
+from dataclasses import replace
 from io import BytesIO
 from typing import Any, get_args
 
@@ -24,7 +24,7 @@ def pack(snapshot: Snapshot) -> tuple[bytes, bytes]:
     """The facts about a readable snapshot, and its bodies one after another."""
     main, bodies = snapshot.main, [snapshot.download.body]
     assert isinstance(main, Document)
-    document = {field.name: getattr(main, field.name) for field in fields(main)} | {"anchors": dict(main.anchors)}
+    document = main.to_fields()
     if main.image:
         document["image"] = [main.image.media_type, len(main.image.data)]
         bodies.append(main.image.data)

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from rich.text import Text
 
-from webreach.agent.events import CallFinished, CallStarted
+from webreach.agent.events import CallFinished, CallStarted, summarised
 from webreach.cli.terminal.paint import ACCENT, BAD, FAINT, GOOD, WARNING, Barred, count, verbatim
 from webreach.policy.calls import WebCall
 from webreach.policy.visible import visible_line
@@ -25,7 +25,7 @@ def call_line(call: CallStarted) -> Text:
         options = [
             f"  {visible_line(name, 30)}={visible_line(json.dumps(value, ensure_ascii=False), MAX_ARGUMENT_CHARS)}"
             for name, value in json.loads(call.arguments).items()
-            if value is not None and name not in _SHOWN_ELSEWHERE and visible_line(str(value), 300) != call.summary
+            if value is not None and name not in _SHOWN_ELSEWHERE and summarised(str(value)) != call.summary
         ]
     name = visible_line(call.name, 40)
     return verbatim(("● ", ACCENT), (name, "bold"), f" {call.summary}", ("".join(options[:8]), FAINT))

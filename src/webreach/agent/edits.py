@@ -11,12 +11,6 @@ BOM = "\ufeff"
 MAX_COMPARED_LINES = 2000
 
 
-def encoding_of(data: bytes) -> str:
-    from w3lib.encoding import html_to_unicode
-
-    return html_to_unicode(None, data.replace(b"<", b" "))[0]  # a <meta charset> in source code declares nothing
-
-
 def lines_of(text: str) -> list[str]:
     text = text.removeprefix(BOM).replace("\r\n", "\n").replace(_usual_line_end(text), "\n")
     return text.removesuffix("\n").split("\n") if text else []

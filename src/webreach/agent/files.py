@@ -11,12 +11,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Literal
 
-from webreach.agent.edits import diff, encoding_of, lines_of, replaced, rewritten
+from webreach.agent.edits import diff, lines_of, replaced, rewritten
 from webreach.agent.errors import FileError
 from webreach.agent.outcome import Outcome
 from webreach.agent.workspace import Workspace
 from webreach.config.keys import Keys
 from webreach.errors import UsageError
+from webreach.extract.kinds import encoding_of
 from webreach.models.messages import well_formed
 from webreach.net.threads import in_thread
 from webreach.policy.calls import FileCall

@@ -35,6 +35,8 @@ class Document:
     """Where an immediate meta refresh points."""
     markdown_url: str | None = None
     """The page's declared Markdown alternate."""
+    style_sheets: tuple[str, ...] = ()
+    """The linked style sheets, if the page alone cannot tell whether some of its text is shown."""
     obstacle: Obstacle | None = None
     """What stands in place of the content, if something does."""
     image: Image | None = None

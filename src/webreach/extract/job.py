@@ -26,7 +26,7 @@ def run(job: Job, body: bytes) -> Document:
         from webreach.extract.office import convert_office
 
         return convert_office(body, job.content_type)
-    text = decode(body, job.content_type, job.url)
+    text = decode(body, job.content_type, job.url, is_html=job.kind == "html")
     if job.kind == "html":
         if job.view == "raw":
             return Document(text)

@@ -6,7 +6,7 @@ Every fetch imports this, and most need few of its patterns, so they are left fo
 import re
 from typing import Literal
 
-from w3lib.encoding import html_to_unicode
+from w3lib.encoding import html_encoding, to_unicode
 
 from webreach.errors import UnsupportedType
 
@@ -57,8 +57,13 @@ _JSON_FEED = r'"version"\s*:\s*"https?:(?:\\?/){2}jsonfeed\.org'
 _SOURCE_SUFFIXES = {"md", "markdown", "mdx", "rst", "txt", "vue", "svelte", "astro", "jsx", "tsx", "xml", "erb", "hbs"}
 
 
-def decode(body: bytes, content_type: str | None, url: str | None) -> str:
-    return html_to_unicode(content_type, body, url=url)[1]
+def encoding_of(body: bytes, content_type: str | None = None, url: str | None = None, *, is_html: bool = False) -> str:
+    """Only HTML has a <meta charset>. Any other text that holds one is quoting it."""
+    return html_encoding(content_type, body if is_html else re.sub(rb"(?i)<(?=meta)", b" ", body), url=url)
+
+
+def decode(body: bytes, content_type: str | None, url: str | None, *, is_html: bool = False) -> str:
+    return to_unicode(body, encoding_of(body, content_type, url, is_html=is_html)).removeprefix("\ufeff")
 
 
 def sniff(head: bytes, content_type: str | None, url: str | None) -> Kind:

@@ -27,6 +27,23 @@ def test_text_is_decoded_as_it_was_written(text, encoding, content_type):
     assert convert(text.encode(encoding), content_type=content_type).markdown == text
 
 
+@pytest.mark.parametrize("label", ["iso-8859-1", "shift_jis", "utf-16", "iso-2022-kr"])
+@pytest.mark.parametrize(
+    ("template", "content_type"),
+    [
+        ('Put <meta charset="{}"> first. Café, 東京.', "text/plain"),
+        ('# Café\n\n```html\n<META http-equiv="Content-Type" content="text/html; charset={}">\n```', "text/markdown"),
+        ('HEAD = "<meta charset={}>"  # Zürich\nprint(HEAD)\n', None),
+        ('{{"html": "<meta charset={}>", "city": "Zürich"}}', "application/json"),
+        ('<?xml version="1.0"?><a><![CDATA[<meta charset="{}">]]>Zürich</a>', "application/xml"),
+        ('Start with <?xml version="1.0" encoding="{}"?> in Zürich.', "text/plain"),
+    ],
+)
+def test_text_that_quotes_a_charset_does_not_declare_it(template, content_type, label):
+    text = template.format(label)
+    assert convert(text.encode(), content_type=content_type).markdown == text
+
+
 @given(st.text(st.characters(exclude_categories=["Cc", "Cs"]) | st.sampled_from("\r\n\t<>&*`")))
 def test_plain_text_passes_through_unchanged(text):
     text = f"Note: {text}"

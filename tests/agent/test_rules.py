@@ -244,7 +244,7 @@ def test_reading_credentials_needs_a_yes_or_a_rule(name):
 def test_ordinary_files_are_read_and_edited_unasked_but_not_what_git_would_run():
     for name in (".env.example", "env/app.py", "keys.md", "id_rsa.pub", ".gitignore", ".github/ci.yml"):
         assert [file_verdict(tool, name, Mode.ALLOW_EDITS) for tool in ("read", "write")] == ["allow", "allow"]
-    for name in (".git/hooks/pre-commit", "vendor/.GIT/config"):
+    for name in (".git/hooks/pre-commit", "vendor/.GIT/info/attributes"):
         assert [file_verdict(tool, name, Mode.ALLOW_EDITS) for tool in ("read", "write")] == ["allow", "ask"]
 
 

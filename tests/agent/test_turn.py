@@ -7,7 +7,7 @@ import pytest
 
 from tests.agent.scripted import Says, Scripted, call, entries, of_type
 from tests.support.sites import article
-from webreach import Answer
+from webreach import Answer, Settings
 from webreach.agent.agent import Agent
 from webreach.agent.events import LINES, Answered, CallFinished, CallStarted, Ending, event_json
 from webreach.errors import ModelUnavailable, UsageError
@@ -30,7 +30,7 @@ async def test_a_round_sends_the_whole_conversation_fixed_instructions_and_the_t
     await agent.run("Sure?")
     first, _, last = agent.script.requests
     assert first.instructions == last.instructions
-    assert sorted(first.tools) == ["read", "tool_search", "web_fetch", "web_search"]
+    assert sorted(first.tools) == ["read", "tool_search", "web_fetch", "web_post", "web_search"]
     assert all(part in last.text for part in ("When?", "High water at noon.", "Noon.", "Sure?"))
     assert all(each in first.instructions for each in ("Search first, fetch second", "`find`", "Cite the URL", "data"))
 
@@ -282,11 +282,9 @@ async def test_a_failed_request_ends_the_turn_with_its_reason(make_agent):
 
 async def test_more_than_4_mib_of_tool_output_ends_the_turn(make_agent, site):
     url = site.page("/", "word " * 450_000, content_type="text/plain")
-    agent = make_agent(
-        [call("web_fetch", url=url, max_chars=3_000_000) for _ in range(3)], call("read", path="."), "Ok"
-    )
+    agent = make_agent([call("web_fetch", url=url, max_chars=100_000) for _ in range(43)], call("read", path="."), "Ok")
     assert (await agent.run("Go.")).kind == "tool_output"
-    assert errors(agent) == [None, None, "not_run"]
+    assert errors(agent) == [*[None] * 42, "not_run"]
     assert (await agent.run("Go on.")).kind == "done"
 
 
@@ -331,8 +329,8 @@ async def test_a_second_turn_cannot_start_during_the_first(make_agent):
     assert (await agent.run("Go.")).text == "Done."
 
 
-async def test_an_agent_without_settings_works_from_python_and_writes_nothing(home, workspace, capsys):
-    async with Agent(model=Scripted(call("read", path="."), "Empty."), workspace=workspace) as agent:
+async def test_an_agent_with_empty_settings_works_from_python_and_writes_nothing(home, workspace, capsys):
+    async with Agent(Settings(), model=Scripted(call("read", path="."), "Empty."), workspace=workspace) as agent:
         assert (await agent.run("What is here?")).text == "Empty."
     assert [type(event) for event in agent.history][1:] == [Answered, CallStarted, CallFinished, Answered, Ending]
     assert (list(home.iterdir()), capsys.readouterr()) == ([], ("", ""))

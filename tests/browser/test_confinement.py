@@ -144,10 +144,10 @@ async def test_a_navigation_to_another_host_is_decided_like_a_redirect(sites, si
         ({"permissions": {"ask": ["web_post(127.0.0.1)"]}}, False),
     ],
 )
-async def test_a_page_posts_to_itself_unless_the_user_said_otherwise(site, make_web, tables, sent):
+async def test_a_page_that_the_user_fetches_posts_to_itself_unless_they_said_otherwise(site, make_web, tables, sent):
     site.route("/graphql", lambda exchange: exchange.reply(b"Answer to " + exchange.seen.body))
     script = "await get('/graphql', {method: 'PUT'}); show(await post('/graphql'))"
-    page = await make_web(mode="host", **tables).fetch(site.page("/", app(script)))
+    page = await make_web(**tables).fetch(site.page("/", app(script)))
     assert ("Answer to query" in page.markdown) is sent
     assert posts(site) == ["/graphql"] * sent
 

@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from webreach import Settings
 from webreach.errors import UsageError
 from webreach.tools.arguments import read_arguments
-from webreach.tools.definitions import fetch_definition
+from webreach.tools.definitions import fetch_definition, post_definition
 
 SCHEMA = fetch_definition(Settings()).schema
 URL = {"url": "https://example.org/"}
@@ -29,7 +29,6 @@ URL = {"url": "https://example.org/"}
         *(("find", text, [text]) for text in ("[0]", '{"id": 1}', "null", '["unclosed')),
         *(("headers", sent, ["Accept: a/b"]) for sent in ({"Accept": "a/b"}, '{"Accept": "a/b"}', "Accept: a/b")),
         *(("headers", sent, []) for sent in ("[]", "{}", {}, {"Accept": None})),
-        ("body", {"q": "é"}, '{"q": "é"}'),
     ],
 )
 def test_another_spelling_of_a_value_means_the_same(name, sent, meant):
@@ -38,13 +37,11 @@ def test_another_spelling_of_a_value_means_the_same(name, sent, meant):
 
 @pytest.mark.parametrize("nothing", [None, "", "null", "None"])
 def test_nothing_means_unset(nothing):
-    assert read_arguments(URL | dict.fromkeys(("max_chars", "view", "refresh", "method"), nothing), SCHEMA) == URL
+    assert read_arguments(URL | dict.fromkeys(("max_chars", "view", "refresh"), nothing), SCHEMA) == URL
 
 
-@pytest.mark.parametrize("placeholder", ["null", {}, []])
-def test_a_placeholder_for_a_body_does_not_turn_a_read_into_a_post(placeholder):
-    assert read_arguments(URL | {"body": placeholder}, SCHEMA) == URL
-    assert read_arguments(URL | {"body": placeholder, "method": "post"}, SCHEMA)["body"] == str(placeholder)
+def test_a_body_may_be_sent_as_the_json_that_it_is():
+    assert read_arguments(URL | {"body": {"q": "é"}}, post_definition(Settings()).schema)["body"] == '{"q": "é"}'
 
 
 @pytest.mark.parametrize(

@@ -9,7 +9,7 @@ import pytest
 
 from tests.mcp.pages import all_entries, entries, held_page, long_page
 from tests.mcp.programs import PASSWORD, Nginx, RedisServer
-from tests.support.mcp_client import Gateway, User, fetch, http_client, next_index, text_of, until
+from tests.support.mcp_client import Gateway, User, fetch, http_client, next_index, post, text_of, until
 from tests.support.services import serve
 from tests.support.sites import Site, article
 
@@ -50,7 +50,7 @@ def health(replica):
 async def test_a_question_asked_by_one_replica_is_answered_at_the_other_and_the_post_is_sent_once(pair, nginx, site):
     before = [len(replica.events("call")) for replica in pair]
     async with http_client(nginx.url, TOKEN, elicitation_callback=User()) as client:
-        assert "saved" in await fetch(client, site.page("/", {"saved": True}), body="n=1")
+        assert "saved" in await post(client, site.page("/", {"saved": True}), body="n=1")
     assert [len(replica.events("call")) - count for replica, count in zip(pair, before, strict=True)] == [1, 1]
     assert [seen.body for seen in site.requests] == [b"n=1"]
 
@@ -85,7 +85,7 @@ async def test_a_2025_client_is_known_on_every_replica_but_cannot_be_asked(nginx
             assert "(page_changed)" in await fetch(reader, url, start_index=start)
         for _ in range(2):
             assert entries(await fetch(other, url, start_index=start))[-1] == "new-059"
-        assert f'add "web_post({site.authority})"' in await fetch(reader, url, body="n=1")
+        assert f'add "web_post({site.authority})"' in await post(reader, url, body="n=1")
     assert len(site.requests) == 2
 
 

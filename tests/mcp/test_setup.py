@@ -60,7 +60,7 @@ READERS = {
 }
 
 
-async def test_every_clients_snippet_starts_a_server_that_offers_both_tools(tmp_path):
+async def test_every_clients_snippet_starts_a_server_that_offers_the_tools(tmp_path):
     installed = shutil.which("webreach", path=Path(sys.executable).parent) or shutil.which("webreach")
     sections = dict(re.findall(r"^### (.+?)\n(.*?)(?=^##)", MCP, re.DOTALL | re.MULTILINE))
     assert sections.keys() == READERS.keys()
@@ -72,7 +72,7 @@ async def test_every_clients_snippet_starts_a_server_that_offers_both_tools(tmp_
     env = os.environ | {"PATH": str(Path(installed).parent)}
     for program, *args in lines:
         async with Client(StdioServerParameters(command=program, args=args, env=env, cwd=tmp_path)) as client:
-            assert {tool.name for tool in (await client.list_tools()).tools} == {"web_fetch", "web_search"}
+            assert {tool.name for tool in (await client.list_tools()).tools} == {"web_fetch", "web_post", "web_search"}
 
 
 def test_the_settings_and_commands_that_the_docs_show_exist():

@@ -11,7 +11,7 @@ import pytest_asyncio
 
 from tests.mcp.pages import all_entries, entries, held_page, long_page
 from tests.support.documents import png
-from tests.support.mcp_client import ERAS, Gateway, User, fetch, next_index, page_of, stdio_client, text_of, until
+from tests.support.mcp_client import ERAS, Gateway, User, fetch, next_index, page_of, post, stdio_client, text_of, until
 from tests.support.sites import article
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -69,18 +69,22 @@ def user(client):
     return client.elicitation_callback
 
 
-async def test_both_tools_fit_in_4000_characters_of_plain_schema(client):
+async def test_the_tools_fit_in_4000_characters_of_plain_schema(client):
     tools = (await client.list_tools()).tools
-    assert {tool.name for tool in tools} == {"web_fetch", "web_search"}
+    assert {tool.name for tool in tools} == {"web_fetch", "web_post", "web_search"}
     sent = json.dumps([tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in tools])
     assert len(sent) <= 4000
     for keyword in ("$ref", "$defs", "exclusiveMinimum", "exclusiveMaximum", "anyOf", "oneOf", "allOf"):
         assert f'"{keyword}"' not in sent
 
 
-async def test_a_tool_that_can_post_is_not_called_read_only(client):
+async def test_only_the_tool_that_posts_is_marked_as_changing_things(client):
     hints = {tool.name: tool.annotations for tool in (await client.list_tools()).tools}
-    assert (hints["web_fetch"].read_only_hint, hints["web_search"].read_only_hint) == (False, True)
+    assert {name: (each.read_only_hint, each.destructive_hint) for name, each in hints.items()} == {
+        "web_search": (True, False),
+        "web_fetch": (True, False),
+        "web_post": (False, True),
+    }
     assert all(each.open_world_hint for each in hints.values())
 
 
@@ -107,7 +111,7 @@ async def test_an_image_arrives_as_an_image(client, site):
 
 async def test_numbers_as_strings_and_nulls_are_forgiven(client, site):
     url = site.page("/long", long_page("one"))
-    text = await fetch(client, url, max_chars="900", start_index=None, find=None, body=None, refresh="false")
+    text = await post(client, url, max_chars="900", start_index=None, find=None, body=None, refresh="false")
     assert len(text) <= 900
     assert next_index(text)
     assert site.requests[0].method == "GET"
@@ -158,14 +162,20 @@ async def test_anything_but_a_yes_sends_nothing(client, user, site, answer):
     assert site.connections == 0
 
 
+@pytest.mark.parametrize("arguments", [{"method": "POST"}, {"body": "n=1"}, {"body": {}}, {"method": "delete"}])
+async def test_a_fetch_with_a_method_or_body_names_web_post_and_sends_nothing(client, site, arguments):
+    assert "To POST, call web_post." in await fetch(client, site.page("/", "A page."), **arguments)
+    assert site.connections == 0
+
+
 async def test_each_post_needs_its_own_yes_and_is_sent_once(client, user, site):
     url = site.page("/ask", {"saved": True})
     user.answer = "session"
     await fetch(client, url)
     for number in (1, 2):
-        assert "saved" in await fetch(client, url, body=f"n={number}")
+        assert "saved" in await post(client, url, body=f"n={number}")
     user.answer = "decline"
-    assert "(declined)" in await fetch(client, url, body="n=3")
+    assert "(declined)" in await post(client, url, body="n=3")
     assert [seen.body for seen in site.requests if seen.method == "POST"] == [b"n=1", b"n=2"]
     assert "n=2" in user.questions[2].message
     assert user.questions[2].requested_schema["properties"] == {}

@@ -214,7 +214,7 @@ async def test_google_never_answers_for_another_providers_model(service, web_for
 
 async def test_search_that_is_off_is_not_offered_and_sends_nothing(service, web_for):
     web = web_for(brave := service("brave"), search={"enabled": False})
-    assert list(Toolbox(web).definitions) == ["web_fetch"]
+    assert list(Toolbox(web).definitions) == ["web_fetch", "web_post"]
     with pytest.raises(ToolUnavailable, match=r"search\.enabled"):
         await web.search("tea")
     assert brave.site.connections == 0

@@ -32,7 +32,7 @@ def test_the_command_prints_results_or_json_and_exits_by_the_ending(service, com
     assert (failed.returncode, json.loads(failed.stdout)["error"]["code"]) == (1, "quota_spent")
 
 
-async def test_mcp_lists_both_tools_briefly_and_gets_consent_by_elicitation(service, monkeypatch):
+async def test_mcp_lists_the_tools_briefly_and_gets_consent_by_elicitation(service, monkeypatch):
     google = service("google")
     for name, value in (google.environment | {"WEBREACH_PROVIDERS_GOOGLE_TRAINING": "ask"}).items():
         monkeypatch.setenv(name, value)
@@ -47,7 +47,7 @@ async def test_mcp_lists_both_tools_briefly_and_gets_consent_by_elicitation(serv
         for query in ("tea", "coffee"):
             assert HITS[0].url in text_of(await client.call_tool("web_search", {"query": query}))
     listed = json.dumps([each.model_dump(mode="json", by_alias=True, exclude_none=True) for each in tools])
-    assert [each.name for each in tools] == ["web_search", "web_fetch"]
+    assert [each.name for each in tools] == ["web_search", "web_fetch", "web_post"]
     assert len(listed) <= 4000
     assert not any(word in listed for word in ("$ref", "exclusiveM"))
     assert (len(asked), "may train" in asked[0], len(google.requests)) == (1, True, 2)

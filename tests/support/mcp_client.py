@@ -93,6 +93,10 @@ async def fetch(client, url, **arguments):
     return text_of(await client.call_tool("web_fetch", {"url": url, **arguments}))
 
 
+async def post(client, url, body, **arguments):
+    return text_of(await client.call_tool("web_post", {"url": url, "body": body, **arguments}))
+
+
 def page_of(text):
     """What stands inside the untrusted boundary."""
     inside = re.search(r"<(web-\w+)>\n(.*)\n</\1>", text, re.DOTALL)

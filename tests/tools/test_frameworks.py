@@ -92,7 +92,8 @@ async def tools():
 
 async def test_a_get_runs_and_a_post_needs_a_yes(site, tools):
     assert "A page." in await tools.web_fetch(site.page("/", "A page."))
-    assert f"web_post({site.authority})" in await tools.web_fetch(site.url(), body="x")
+    assert f"web_post({site.authority})" in await tools.web_post(site.url(), body="x")
+    assert "call web_post" in await tools.web_fetch(site.url(), body="x")
     assert [each.method for each in site.requests] == ["GET"]
 
 

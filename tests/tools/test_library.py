@@ -33,10 +33,10 @@ async def test_the_blocking_form_works_inside_a_running_loop_with_the_users_sett
     assert rest._repr_markdown_() == rest.markdown
 
 
-async def test_a_plain_web_reads_no_file(site, home):
+async def test_a_web_with_empty_settings_reads_no_file(site, home):
     (home / "config.toml").write_text('[fetch]\nallow_private = ["*"]')
     (home / "keys.json").write_text("damaged")
-    async with webreach.Web() as web:
+    async with webreach.Web(webreach.Settings()) as web:
         with pytest.raises(webreach.errors.PrivateAddress):
             await web.fetch(site.url())
 

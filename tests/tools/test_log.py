@@ -21,7 +21,7 @@ async def test_the_log_shows_what_left_what_did_not_and_why(sites, make_web, com
         {"url": "https://ann:hunter2@docs.test/\x1b[2J"},
     ]
     for arguments in calls:
-        await Toolbox(web).call("web_fetch", arguments)
+        await Toolbox(web).call("web_post" if "body" in arguments else "web_fetch", arguments)
     await web.session(mode="caller").fetch(docs.url("/new?mine"))
 
     log = entries(command)

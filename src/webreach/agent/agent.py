@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 from webreach.agent.conversation import Conversation, Spend
 from webreach.agent.errors import NoModel, NoSuchSession
@@ -24,14 +24,14 @@ from webreach.net.resolve import Resolver
 from webreach.policy.rules import Mode
 from webreach.policy.visible import visible_line
 from webreach.tools.question import Ask
-from webreach.tools.seen import SeenUrls
+from webreach.tools.seen import SeenTokens, SeenUrls
 from webreach.tools.web import Web
 
 
 class Agent:
     """A conversation with a model that has the web and a workspace. Use it as `async with`, on one event loop.
 
-    `Agent()` reads no file and keeps no session; pass `Settings.load()` for the user's settings, keys and sessions.
+    Without `settings` the user's own apply, with their keys and sessions; `Settings()` reads and keeps nothing.
     """
 
     def __init__(
@@ -45,7 +45,7 @@ class Agent:
         on_event: Emit | None = None,
         resolver: Resolver | None = None,
     ) -> None:
-        self.settings = settings or Settings()
+        self.settings = settings or Settings.load(project=workspace)
         self.ask, self.on_event = ask, on_event
         self.mode = mode or self.settings.permissions.mode
         self.busy = False
@@ -54,6 +54,10 @@ class Agent:
         self.web = Web(self.settings, ask=self._user.ask, mode=self.mode, resolver=resolver)
         self._model: Model | None = None
         self.model_name: str | None = None
+        self.model_named_for: Literal["every session", "the next turn"] | None = "every session" if model else None
+        """A resumed session goes to another model than its own only if the user named that one for it."""
+        self._replaced_models: list[Model] = []
+        self._inherited_name: str | None = None
         self._choose(model or self.settings.agent.model)
         self._begin(self._conversation_at(None))
 
@@ -67,8 +71,8 @@ class Agent:
         if log := self._conversation.log:
             log.close()
         await self.web.aclose()
-        if self._model:
-            await self._model.aclose()
+        for model in filter(None, [self._model, *self._replaced_models]):
+            await model.aclose()
 
     # A turn
 
@@ -77,6 +81,8 @@ class Agent:
         with self._working():
             self.say(prompt)
             self.web.gate.mode = self.mode
+            if self.model_named_for == "the next turn":
+                self.model_named_for = None
             return await self._turn().run()
 
     def say(self, text: str) -> None:
@@ -119,7 +125,12 @@ class Agent:
         if self._model is None:
             if self.model_name is None:
                 raise NoModel("No model is chosen. Use --model PROVIDER:NAME or /model, or set agent.model.")
-            self._choose(model := self._open(self.model_name))
+            try:
+                self._choose(model := self._open(self.model_name))
+            except UsageError as error:
+                if self.model_name != self._inherited_name:
+                    raise
+                raise _not_usable(self.model_name, error) from None
             return model
         return self._model
 
@@ -129,6 +140,7 @@ class Agent:
             previous, model = self._model, self._open(model) if isinstance(model, str) else model
             self._conversation.prepare_for(model.provider)
             self._choose(model)
+            self.model_named_for = "the next turn"
             if previous and previous is not model:
                 await previous.aclose()
 
@@ -151,7 +163,10 @@ class Agent:
         return list_sessions(paths.sessions_dir, None if everywhere else self.workspace) if paths else []
 
     def resume(self, session_id: str | None = None) -> None:
-        """Take up a session by the start of its id, or this workspace's latest. It emits nothing: redraw `history`."""
+        """Take up a session by the start of its id, or this workspace's latest. It emits nothing: redraw `history`.
+
+        It goes on with the model that it last used, unless the user has named another. A default names none.
+        """
         with self._working():
             if self.settings.paths is None:
                 raise NoSuchSession("These settings keep no sessions. Use Settings.load().")
@@ -164,9 +179,10 @@ class Agent:
             if path == self.session_path:
                 return
             conversation = self._conversation_at(path)
-            if self.model_name is None:
-                with suppress(UsageError):  # it may have been a Python object
-                    self._choose(conversation.model)
+            if not self.model_named_for and conversation.last_model not in (None, self.model_name):
+                self._replaced_models += filter(None, [self._model])
+                self._inherited_name = conversation.last_model
+                self._use(self._inherited_name, None)
             self._leave_for(conversation)
 
     def clear(self) -> None:
@@ -223,8 +239,10 @@ class Agent:
 
     def _choose(self, model: str | Model | None) -> None:
         name = ":".join(parse_model(model)) if isinstance(model, str) else model and f"{model.provider}:{model.name}"
-        self.model_name = name or None
-        self._model = None if isinstance(model, str) else model
+        self._use(name or None, None if isinstance(model, str) else model)
+
+    def _use(self, name: str | None, model: Model | None) -> None:
+        self.model_name, self._model = name, model
         self.web.model = name if name and name.partition(":")[0] in VENDORS else None
 
     def _open(self, name: str) -> Model:
@@ -247,7 +265,7 @@ class Agent:
         """A new one without a path. It is silent until `_begin`."""
         paths = self.settings.paths
         log = SessionLog(path or paths.sessions_dir / f"{os.urandom(6).hex()}.jsonl", self.workspace) if paths else None
-        conversation = Conversation(log, self.settings.keys.secrets, lambda event: None)
+        conversation = Conversation(log, self.web.gate.secrets, lambda event: None)
         if log and path:
             log.replay(conversation.apply)
         return conversation
@@ -266,11 +284,19 @@ class Agent:
         self._user.typed.clear()
         gate = self.web.gate
         gate.grants.clear()
-        gate.seen = SeenUrls()
+        gate.seen, gate.public_tokens = SeenUrls(), SeenTokens()
+        gate.public_tokens.add_from("\n".join(conversation.web_texts))
         self._tools = Toolset(self.web, self._workspace, self._user)
         if gate.only_seen_urls:
-            for text in conversation.address_sources:
+            for text in (*conversation.prompts, *conversation.web_texts):
                 gate.seen.add_from_text(text)
+
+
+def _not_usable(name: str, error: UsageError) -> UsageError:
+    return type(error)(
+        f"This session last used {visible_line(name, 100)}, which cannot be used now, so nothing was sent. {error} "
+        "To give the whole conversation to another model, name it with --model or /model."
+    )
 
 
 def _known(provider: str) -> str:

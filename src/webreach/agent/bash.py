@@ -78,7 +78,7 @@ class Bash:
             left_open = not output.closed.done()
         finally:
             process.close()
-        text, status = output.text(secrets), process.get_returncode()
+        text, status = output.text(self._gate.secrets()), process.get_returncode()
         notes = []
         if timed_out:
             notes.append(f"[Killed after {timeout_seconds} s. Raise timeout_seconds if it needs longer.]")

@@ -88,8 +88,9 @@ class Conversation:
         """The model that answered last."""
         self.history: list[Event] = []
         self.evidence = Evidence()
-        self.address_sources: list[str] = []
-        """What the user said and the web tools returned, from which a resume rebuilds `fetch.only_seen_urls`."""
+        self.prompts: list[str] = []
+        self.web_texts: list[str] = []
+        """From these two, a resume rebuilds what the session has seen."""
         self.spend = Spend()
         self.window_used = 0
         """The provider's last count of tokens, and an estimate for what has changed since."""
@@ -102,6 +103,11 @@ class Conversation:
         """What the model is sent."""
         return [item.message for item in self.items]
 
+    @property
+    def last_model(self) -> str | None:
+        """The model that was last sent the conversation, whether or not it answered."""
+        return self.facts.get("model") or self.model
+
     def record(self, entry_type: str, message: Message | None = None, **fields: Any) -> None:
         entry = {"n": self.entries + 1, "type": entry_type, "time": now(), **fields}
         if message is not None:
@@ -112,6 +118,11 @@ class Conversation:
         event = self.apply(entry)
         if event and not isinstance(event, Ending):  # a turn emits its ending even if the log cannot take it
             self.emit(event)
+
+    def record_prompt(self, text: str) -> None:
+        """A token that the user types, as in a signed link, is meant for the model. Only the file goes without it."""
+        self.record("user", UserMessage(text))
+        self.items[-1].message = UserMessage(self._secrets().with_tokens(None).redact(well_formed(text)))
 
     def fit_to_keep(self, text: str) -> str:
         return self._secrets().redact(well_formed(text))
@@ -159,7 +170,7 @@ class Conversation:
         match entry["type"], from_json(entry["message"]) if "message" in entry else None:
             case "user", UserMessage() as message:
                 self._add(Item(self.entries, "user", message))
-                self.address_sources.append(message.text)
+                self.prompts.append(message.text)
                 event = UserSaid(message.text)
             case "facts", UserMessage() as message:
                 if "tools" in (facts := typed(dict, entry["facts"])):
@@ -217,7 +228,7 @@ class Conversation:
         texts = [each if isinstance(each, str) else message.text[each[0] : each[1]] for each in entry.get("texts", ())]
         self.evidence.add(read=read, searched=searched, texts=texts)
         if call.name.startswith("web_"):
-            self.address_sources += [*read, *searched, *texts]
+            self.web_texts += [*read, *searched, *texts]
         self.found_tools.update(found_tools)
         cost_usd = typed(float, entry.get("cost_usd", 0.0))
         self.spend.add(typed(Usage, entry.get("usage", {})), cost_usd)
@@ -284,11 +295,12 @@ def utf8_size(text: str) -> int:
 
 
 def _scrubbed(value: Any, secrets: Secrets) -> Any:
-    """Without our keys, and without the lone surrogates that undecodable input leaves and JSON cannot carry."""
+    """Without secrets, and without the lone surrogates that undecodable input leaves and JSON cannot carry."""
     if isinstance(value, str):
         return secrets.redact(well_formed(value))
     if isinstance(value, dict):
-        return {well_formed(key): _scrubbed(each, secrets) for key, each in value.items()}
+        # In an image's megabytes of base64, something could look like a token by chance.
+        return {well_formed(key): each if key == "base64" else _scrubbed(each, secrets) for key, each in value.items()}
     return [_scrubbed(each, secrets) for each in value] if isinstance(value, list | tuple) else value
 
 

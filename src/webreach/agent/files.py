@@ -15,7 +15,6 @@ from webreach.agent.edits import diff, lines_of, replaced, rewritten
 from webreach.agent.errors import FileError
 from webreach.agent.outcome import Outcome
 from webreach.agent.workspace import Workspace
-from webreach.config.keys import Keys
 from webreach.errors import UsageError
 from webreach.extract.kinds import encoding_of
 from webreach.models.messages import well_formed
@@ -33,8 +32,8 @@ _BROKEN = "\ufffd"
 
 
 class FileTools:
-    def __init__(self, workspace: Workspace, gate: Gate, keys: Keys) -> None:
-        self._workspace, self._gate, self._keys = workspace, gate, keys
+    def __init__(self, workspace: Workspace, gate: Gate) -> None:
+        self._workspace, self._gate = workspace, gate
 
     async def read(self, path: str, offset: int = 1, limit: int | None = None, column: int = 1) -> Outcome:
         if min(offset, column) < 0 or (limit is not None and limit < 1):
@@ -46,7 +45,7 @@ class FileTools:
         lines = lines_of(text)
         if offset > max(len(lines), 1):
             raise UsageError(f"{file.name} has {len(lines):,} lines, so offset {offset} is past its end.")
-        shown, note = _window(lines, max(offset, 1), limit, max(column, 1), self._keys.secrets())
+        shown, note = _window(lines, max(offset, 1), limit, max(column, 1), self._gate.secrets())
         return Outcome("\n".join(filter(None, [shown, note])) or "(empty)", texts=(shown,))
 
     async def write(self, path: str, content: str) -> Outcome:
@@ -78,16 +77,16 @@ class FileTools:
 
     async def _save(self, call: FileCall, path: str, before: "_Saved", after: str) -> int:
         """Ask if need be, replace the file, and return its size in bytes."""
-        file, secrets = call.file, self._keys.secrets()
+        file, secrets = call.file, self._gate.secrets()
         # The model was shown a mark in place of these, and may be copying the mark back.
         if after.count(MASK) > before.text.count(MASK) and secrets.found_in(before.text):
-            raise FileError(f"{file.name} holds a key, shown as {MASK}, which this would erase. Edit around it.")
+            raise FileError(f"{file.name} holds a secret, shown as {MASK}, which this would erase. Edit around it.")
         if after.count(_BROKEN) > before.text.count(_BROKEN) and well_formed(before.text) != before.text:
             raise FileError(f"{file.name} holds bytes shown as {_BROKEN}, which this would erase. Edit around them.")
         with _explained(file.name):
             data = before.encode(after)
         changes = diff(before.text, after) if self._gate.decide(call).effect == "ask" else []
-        await self._gate.approve(FileCall(call.tool, file, "\n".join(map(secrets.redact, changes))))
+        await self._gate.approve(FileCall(call.tool, file, "\n".join(changes)))
         with _explained(file.name):
             if self._workspace.locate(path, writing=True).path != file.path or _stamp(file) != before.stamp:
                 raise FileError(f"{file.name} changed while the user was being asked. Read it again.")

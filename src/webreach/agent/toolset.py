@@ -84,7 +84,7 @@ class Toolset:
     def __init__(self, web: Web, workspace: Workspace, user: User) -> None:
         self.workspace, self._web, self._web_tools = workspace, web, Toolbox(web)
         self._billed = web.usage
-        files = FileTools(workspace, web.gate, web.settings.keys)
+        files = FileTools(workspace, web.gate)
         self._local: dict[str, tuple[ToolSpec, Callable[..., Awaitable[Outcome]]]] = {
             "read": (READ, files.read),
             "tool_search": (TOOL_SEARCH, _search_tools),
@@ -100,10 +100,10 @@ class Toolset:
     def specs(self, found: Container[str]) -> list[ToolSpec]:
         return [*self._always, *(spec for spec, _ in _FINDABLE if spec.name in found)]
 
-    async def run(self, call: ToolCall) -> Outcome:
+    async def run(self, call: ToolCall, room_bytes: int | None) -> Outcome:
         """Expected failures become results; cancellation passes through."""
         if call.name in self._web_tools.definitions:
-            return _of_web(await self._web_tools.call(call.name, call.arguments), call)
+            return _of_web(await self._web_tools.call(call.name, call.arguments, room_bytes=room_bytes), call)
         try:
             if call.name not in self._local:
                 known = ", ".join([*self._web_tools.definitions, *self._local])

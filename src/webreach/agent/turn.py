@@ -6,7 +6,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 
 from webreach.agent.citations import Suggestion
-from webreach.agent.compaction import is_full, make_room, recap
+from webreach.agent.compaction import is_full, make_room, recap, room_for_result
 from webreach.agent.conversation import Conversation, utf8_size
 from webreach.agent.errors import NoRoom, SessionError
 from webreach.agent.events import LINES, Ending, EndingKind
@@ -39,6 +39,7 @@ class Turn:
         """`model` raises if there is none to use, which is an ending like any other."""
         self.conversation, self.tools, self.web, self.user, self.model = conversation, tools, web, user, model
         self.settings = web.settings
+        self._may_compact = web.settings.compaction.when == "full"
         # The results that an earlier turn still owes are written first, and belong to that turn.
         self._first_entry = conversation.entries + len(conversation.waiting) + 1
         self._tokens_before = conversation.spend.output_tokens
@@ -98,16 +99,16 @@ class Turn:
     async def _ask(self) -> Reply:
         """Send the conversation, making room first if the window is full."""
         model = await self._ready_model()
-        conversation, may_compact = self.conversation, self.settings.compaction.when == "full"
+        conversation = self.conversation
         self._join_news(model)
-        if may_compact and is_full(conversation, model):
+        if self._may_compact and is_full(conversation, model):
             await make_room(conversation, model, self._first_entry)  # if there is none to make, it may still fit
         for _ in range(MAX_REQUESTS_FOR_ROOM):
             self._join_news(model)
             try:
                 return await self._stream(model)
             except WindowFull:
-                if not may_compact:
+                if not self._may_compact:
                     raise NoRoom("compaction.when is never: use /compact or /clear.") from None
             if not await make_room(conversation, model, self._first_entry):
                 break
@@ -121,7 +122,7 @@ class Turn:
         if changed := {name: fact for name, fact in facts.items() if known.get(name) != fact}:
             self.conversation.record("facts", UserMessage(facts_text(changed)), facts=changed)
         while self.user.typed:
-            self.conversation.record("user", UserMessage(self.user.typed[0]))
+            self.conversation.record_prompt(self.user.typed[0])
             self.user.typed.popleft()
 
     async def _stream(self, model: Model) -> Reply:
@@ -151,8 +152,9 @@ class Turn:
         if self.user.interrupted:
             raise Interrupted
         self.conversation.announce_call()
+        room_bytes = room_for_result(self.conversation, self.model(), may_compact=self._may_compact)
         try:
-            outcome = await self.user.may_interrupt(self.tools.run(call))
+            outcome = await self.user.may_interrupt(self.tools.run(call, room_bytes))
         except (Interrupted, asyncio.CancelledError):
             self.conversation.record_result(self.tools.with_bill(_STOPPED))
             raise

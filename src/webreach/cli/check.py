@@ -45,10 +45,13 @@ def run(args: argparse.Namespace) -> int:
         remarks.append("fetch.respect_robots is on: the site's robots.txt must also allow it.")
     if decisions["agent"].because == modes["agent"] and decisions["agent"].effect == "ask":
         remarks.append(f'To skip the question, add "{call.rule}" to permissions.allow.')
+    url = settings.keys.mask(request.to.url)
+    if secret := gate.secrets().found_in(call.describe()):
+        remarks.append(f"It holds a secret ({secret}), so a model needs the user's yes whatever the rules say.")
     if args.json:
         verdicts = {who: {"effect": each.effect, "reason": each.reason} for who, each in decisions.items()}
-        show_json({"url": request.to.url, "method": request.method, "verdicts": verdicts, "notes": remarks})
+        show_json({"url": url, "method": request.method, "verdicts": verdicts, "notes": remarks})
     else:
         rows = [f"  {who:<8} {_VERDICTS[each.effect]:<11} by {each.reason}" for who, each in decisions.items()]
-        show("\n".join([f"{request.method} {request.to.url}", *rows, *remarks]))
+        show("\n".join([f"{request.method} {url}", *rows, *remarks]))
     return Refused.exit_status if decisions["command"].effect == "deny" else 0

@@ -9,6 +9,7 @@ from collections import defaultdict, deque
 from itertools import islice
 
 from webreach.cli.options import (
+    add_for_model_flag,
     add_reading_flags,
     add_settings_flags,
     load_settings,
@@ -50,10 +51,13 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="a request header; can be repeated",
     )
     parser.add_argument("--body", metavar="TEXT", help="implies POST")
+    add_for_model_flag(parser)
     add_settings_flags(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.for_model:
+        return _run_for_model(args)
     reading_query(args)  # a bad flag is reported once, not for each URL
     urls = [url for url in args.urls if url != "-"]
     lists = [args.input] if args.input else []
@@ -68,6 +72,22 @@ def run(args: argparse.Namespace) -> int:
         raise UsageError("No URL was given. See `webreach fetch --help`.")
     with Pages(args, several=len(urls) > 1 or bool(lists)) as pages:
         return asyncio.run(_fetch_all([with_scheme(url) for url in urls], args, pages))
+
+
+def _run_for_model(args: argparse.Namespace) -> int:
+    from webreach.cli.for_model import run_for_model
+
+    if len(args.urls) != 1 or args.urls == ["-"]:
+        raise UsageError("--for-model takes one URL, as an argument.")
+    if (method := (args.method or ("GET" if args.body is None else "POST")).upper()) not in ("GET", "POST"):
+        raise UsageError("--method must be GET or POST.")
+    arguments = {"url": with_scheme(args.urls[0]), "headers": args.header, "max_chars": args.max_chars}
+    # The flags' own defaults count as unset.
+    args.view, args.start_index = None if args.view == "main" else args.view, args.start_index or None
+    names = ["body"] if method == "POST" else ["find", "start_index", "view", "context_chars", "refresh"]
+    arguments |= {name: getattr(args, name) for name in names}
+    tool = "web_post" if method == "POST" else "web_fetch"
+    return run_for_model(args, tool, arguments, ("urls", "header", "method"))
 
 
 def _listed(name: str) -> list[str]:
@@ -104,7 +124,7 @@ async def _fetch_all(urls: list[str], args: argparse.Namespace, pages: Pages) ->
                     body=args.body,
                 )
         except Exception as error:
-            redact = settings.keys.secrets().redact
+            redact = settings.keys.mask
             failure = error if isinstance(error, WebError) else InternalError(redact(f"A bug in webreach: {error!r}."))
             return without_credentials(redact(url)), failure
         finally:

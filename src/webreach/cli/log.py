@@ -19,13 +19,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    options, file = Settings.load().log, Paths.of_user().log_file
+    settings = Settings.load()
+    options, file = settings.log, Paths.of_user().log_file
     try:
         entries = Record(file, options.max_bytes).entries()
         wanted = deque((e for e in entries if not args.refused or e["verdict"] == "refused"), max(args.last, 0) or None)
     except OSError as error:
         raise BadSettings(f"{file} cannot be read: {error.strerror}.") from None
+    mask = settings.keys.all_secrets().with_tokens().redact  # one may have been logged before it was known as secret
     for entry in wanted:
+        entry |= {name: entry[name] and mask(entry[name]) for name in ("destination", "query", "why")}
+        entry["sent"] = [*map(mask, entry["sent"])]
         if args.json:
             show_json(entry)
         else:

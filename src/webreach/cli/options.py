@@ -14,6 +14,12 @@ from webreach.passages.query import VIEWS, Query
 MAX_INPUT_BYTES = 200 * 1024 * 1024
 
 
+def add_for_model_flag(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument(
+        "--for-model", action="store_true", help="for an agent's shell: the text, defaults and log of the MCP server"
+    )
+
+
 def add_settings_flags(parser: argparse.ArgumentParser) -> None:
     group = parser.add_argument_group("settings")
     group.add_argument("--allow", action="append", metavar="RULE", help="add an allow rule, such as 'web_fetch(*)'")

@@ -3,7 +3,7 @@
 import argparse
 import asyncio
 
-from webreach.cli.options import add_settings_flags, load_settings
+from webreach.cli.options import add_for_model_flag, add_settings_flags, load_settings
 from webreach.cli.output import note, show, show_json
 from webreach.cli.progress import Progress
 from webreach.config.search import CHOICES
@@ -40,10 +40,17 @@ def configure(parser: argparse.ArgumentParser) -> None:
         help="how much adult content to leave out",
     )
     add("--json", action="store_true", help="print JSON, with the service, usage and notes")
+    add_for_model_flag(parser)
     add_settings_flags(parser)
 
 
 def run(args: argparse.Namespace) -> int:
+    if args.for_model:
+        from webreach.cli.for_model import run_for_model
+
+        names = ("max_results", "recency", "include_domains", "exclude_domains", "max_chars")
+        arguments = {name: getattr(args, name) for name in names}
+        return run_for_model(args, "web_search", arguments | {"query": " ".join(args.query), "read": args.read or None})
     found = asyncio.run(_search(args))
     if args.json:
         show_json(found.to_dict())

@@ -1,15 +1,16 @@
 """Keys: from the environment, then from the private file that `webreach login` writes."""
 
+import os
 import re
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
-from urllib.parse import unquote
 
 from webreach.config.environment import from_environment, unquoted
 from webreach.config.fetch import VARIABLE, header_origin
 from webreach.config.private_table import PrivateTable
 from webreach.config.providers import PROVIDERS, ProviderSettings
+from webreach.config.secret_variables import passwords_in, secrets_among
 from webreach.errors import BadSettings, UsageError
 from webreach.policy.request import HEADER_VALUE
 from webreach.policy.secrets import Secrets
@@ -51,6 +52,7 @@ class Keys:
         )
         """Every environment variable that may hold one of our secrets."""
         self._secrets: tuple[dict[str, str], Secrets] = ({}, Secrets({}))
+        self._all_secrets: tuple[object, Secrets] = (None, Secrets({}))
 
     def get(self, provider: str) -> Key | None:
         for variable in self._key_variables[provider]:
@@ -83,11 +85,26 @@ class Keys:
         return [(name, VARIABLE.sub(lambda found: fill(found[1]), text)) for name, text in templates.items()]
 
     def secrets(self) -> Secrets:
+        """webreach's own, which no call may carry."""
+        if (values := self._own_values()) != self._secrets[0]:
+            self._secrets = (values, Secrets(values))
+        return self._secrets[1]
+
+    def all_secrets(self) -> Secrets:
+        """Those, and the user's others in the environment, which a model's call may carry only with a yes."""
+        own, environment = sources = self._own_values(), os.environ.copy()
+        if sources != self._all_secrets[0]:
+            self._all_secrets = (sources, Secrets(secrets_among(environment) | own))
+        return self._all_secrets[1]
+
+    def mask(self, text: str) -> str:
+        """Fit for a log or a message: without any secret, or anything shaped like a token."""
+        return self.all_secrets().with_tokens().redact(text)
+
+    def _own_values(self) -> dict[str, str]:
         values = {f"the stored {provider} key": value for provider, value in self._stored().items()}
         values |= {name: value for name in self.variables if (value := from_environment(name))}
-        if values != self._secrets[0]:
-            self._secrets = (values, Secrets(values | dict(_passwords(values))))
-        return self._secrets[1]
+        return values | dict(passwords_in(values))
 
     def _stored(self) -> dict[str, str]:
         return {provider: value.strip() for provider, value in self._table.read().items()}
@@ -97,10 +114,3 @@ def _sendable(value: str, source: str) -> str:
     if not HEADER_VALUE.fullmatch(value):
         raise BadSettings(f"{source} holds a line break or a character outside printable ASCII. Set it again.")
     return value
-
-
-def _passwords(values: Mapping[str, str]) -> Iterator[tuple[str, str]]:
-    """The password in an address, such as Redis's, is a secret by itself."""
-    for name, value in values.items():
-        if "://" in value and (found := re.search(r"://[^:/]*:(.+)@|[?&]password=([^&]+)", value)):
-            yield f"the password in {name}", unquote(found[1] or found[2])

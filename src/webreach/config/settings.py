@@ -23,6 +23,8 @@ from webreach.policy.visible import visible_line
 
 S = TypeVar("S", bound=Section)
 
+MAX_RESULT_CHARS = 100_000
+
 
 @dataclass(frozen=True)
 class Settings:
@@ -40,6 +42,8 @@ class Settings:
     """Where keys, sessions and the log are kept. Without it, none is read or written."""
     files: tuple[Path, ...] = ()
     """The settings files that were read."""
+    project_max_chars: int | None = None
+    """A project's `fetch.max_chars`. The user's own is a default, but a project's is a limit."""
 
     def __post_init__(self) -> None:
         # Settings(fetch={"max_chars": 5000}) is the natural thing to write in Python.
@@ -65,6 +69,8 @@ class Settings:
                 merged = settings.merged(table, source=str(file))
                 if file != paths.config_file:
                     _require_tighter(table, settings, merged, file)
+                    if "max_chars" in table.get("fetch", {}):
+                        merged = replace(merged, project_max_chars=merged.fetch.max_chars)
                 settings = replace(merged, files=(*settings.files, file))
         for variable, table in environment_layers(SECTIONS):
             settings = settings.merged(table, source=variable)
@@ -95,6 +101,13 @@ class Settings:
         if provider == "searxng":
             url = self.search.searxng_url or url
         return url and url.rstrip("/")
+
+    @property
+    def max_result_chars(self) -> int:
+        """The longest result that a model gets, whatever it asks for."""
+        if self.project_max_chars is None:
+            return MAX_RESULT_CHARS
+        return min(max(self.project_max_chars, self.fetch.max_chars), MAX_RESULT_CHARS)  # a later layer may raise it
 
     @cached_property
     def reach(self) -> Reach:

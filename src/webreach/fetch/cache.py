@@ -1,13 +1,17 @@
 """Converted pages in memory, bounded in bytes and age."""
 
+import math
 import time
 from collections import OrderedDict
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
+from webreach.fetch.freshness import Freshness
 from webreach.fetch.snapshot import Snapshot
 from webreach.policy.request import Request
 
 MAX_ROUTES = 4096
+REVALIDATION_SECONDS = 3600
+"""How much longer a page is held if its server can say that it has not changed."""
 
 Key = tuple[Request, str | None]
 """A request, and the session that it is private to."""
@@ -19,6 +23,7 @@ class Fetched:
     hops: tuple[Request, ...]
     """Every request that the content came by, so that a later reader's rules can judge them all."""
     final: Request
+    freshness: Freshness
     private_to: str | None = None
 
     def split(self, request: Request) -> tuple[tuple[Request, ...], tuple[Request, ...]]:
@@ -38,13 +43,15 @@ class PageCache:
         self.size_bytes = 0
 
     def get(self, request: Request, session: str) -> Fetched | None:
+        """What is held. Its freshness says whether it may still be served."""
         for owner in (session, None):
-            lead, final, found_at = self._routes.get((request, owner), ((), request, time.time()))
+            lead, final, route_until = self._routes.get((request, owner), ((), request, math.inf))
             if (final, owner) in self._pages:
                 page, _ = self._pages[final, owner]
-                if self._is_fresh(found_at) and self._is_fresh(page.snapshot.fetched_at):
+                if self._is_worth_holding(page):
                     self._pages.move_to_end((final, owner))
-                    return Fetched(page.snapshot, lead + page.hops, final, owner)
+                    freshness = replace(page.freshness, until=min(page.freshness.until, route_until))
+                    return replace(page, hops=lead + page.hops, freshness=freshness)
         return None
 
     def put(self, request: Request, fetched: Fetched) -> None:
@@ -57,14 +64,16 @@ class PageCache:
             return
         lead, own_hops = fetched.split(request)
         if request != fetched.final:
-            self._routes[request, owner] = (lead, fetched.final, time.time())
+            self._routes[request, owner] = (lead, fetched.final, fetched.freshness.until)
             if len(self._routes) > MAX_ROUTES:
                 self._routes.popitem(last=False)
-        self._pages[fetched.final, owner] = (Fetched(fetched.snapshot, own_hops, fetched.final, owner), 0)
+        self._pages[fetched.final, owner] = (replace(fetched, hops=own_hops), 0)
         self.reweigh(fetched)
 
     def forget(self, request: Request, session: str) -> None:
-        for key in ((request, session), (request, None)):
+        """Whatever headers it was read with."""
+        held = (key for key in (*self._routes, *self._pages) if key[0].to == request.to and key[1] in (session, None))
+        for key in held:
             self._routes.pop(key, None)
             self._drop(key)
 
@@ -81,7 +90,7 @@ class PageCache:
             self._drop(key)
         while self._pages:
             oldest, (page, _) = next(iter(self._pages.items()))
-            if self.size_bytes <= self._max_bytes and self._is_fresh(page.snapshot.fetched_at):
+            if self.size_bytes <= self._max_bytes and self._is_worth_holding(page):
                 break
             self._drop(oldest)
 
@@ -89,5 +98,6 @@ class PageCache:
         if key in self._pages:
             self.size_bytes -= self._pages.pop(key)[1]
 
-    def _is_fresh(self, since: float) -> bool:
-        return 0 <= time.time() - since < self._max_age_seconds
+    def _is_worth_holding(self, page: Fetched) -> bool:
+        longer = REVALIDATION_SECONDS if self._max_age_seconds and page.freshness.conditions else 0
+        return 0 <= time.time() - page.freshness.checked_at < self._max_age_seconds + longer

@@ -1,5 +1,7 @@
 """From a request to a body: every hop decided before it is requested, every byte counted."""
 
+import math
+import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field, replace
@@ -9,8 +11,9 @@ from urllib.parse import quote
 from webreach.config.fetch import FetchSettings
 from webreach.config.settings import Settings
 from webreach.errors import BadRedirect, BadUrl, PrivateAddress, UnsupportedType
-from webreach.extract.kinds import SNIFF_BYTES, Kind, sniff, unsupported_type
+from webreach.extract.kinds import SNIFF_BYTES, Kind, looks_like_json, sniff, unsupported_type
 from webreach.fetch.cookies import Cookies
+from webreach.fetch.freshness import stated_seconds
 from webreach.fetch.trip import Trip
 from webreach.net.client import Client
 from webreach.net.response import Response
@@ -20,6 +23,7 @@ from webreach.policy.request import Request
 MAX_REDIRECTS = 10
 ERROR_BODY_BYTES = 256 * 1024
 ACCEPT = "text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.8"
+ACCEPT_HTML = ("Accept", "text/html, application/xhtml+xml, */*;q=0.8")
 
 _REDIRECTS = (301, 302, 303, 307, 308)
 
@@ -32,6 +36,14 @@ class Download:
     body: bytes = field(repr=False)
     kind: Kind
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    received_at: float = field(default_factory=lambda: time.time(), repr=False)
+
+    @property
+    def is_json(self) -> bool:
+        return "json" in (self.content_type or "").lower() or looks_like_json(self.body[:200].decode("latin-1"))
+
+    def repeats(self, other: "Download") -> bool:
+        return (self.status, self.content_type, self.body) == (other.status, other.content_type, other.body)
 
 
 @dataclass(slots=True)
@@ -41,6 +53,17 @@ class Route:
     hops: list[Request] = field(default_factory=list)
     cookies: Cookies = field(default_factory=Cookies)
     credentialed: bool = False
+    conditions: Mapping[Request, tuple[tuple[str, str], ...]] = field(default_factory=dict)
+    """For a page that is already held, the headers that let its server answer 304."""
+    max_seconds: float = math.inf
+    """A page holds no longer than the redirects that led to it, or the data that its scripts loaded."""
+
+    def depends_on(self, headers: Mapping[str, str]) -> None:
+        if (seconds := stated_seconds(headers)) is not None:
+            self.max_seconds = min(self.max_seconds, seconds)
+
+    def is_unchanged(self, download: Download) -> bool:
+        return download.status == 304 and bool(self.conditions.get(self.hops[-1]))
 
 
 class Downloader:
@@ -72,6 +95,7 @@ class Downloader:
                 if response.status not in _REDIRECTS or not location:
                     return await self._read(request.to, response, route)
                 route.cookies.store(request.to, response.headers)
+                route.depends_on(response.headers)
                 if response.declared_bytes == 0:
                     await response.read(0)  # keeps the connection; any other redirect body is left unread
             # Bytes outside ASCII go back as they came, whatever charset the server meant.
@@ -82,7 +106,8 @@ class Downloader:
         """One hop that has been decided, with our headers and those that the user attached to its origin."""
         attached = self._keys.headers_for(request.to.origin)
         route.credentialed |= bool(attached)
-        defaults = (("Accept", ACCEPT), ("Accept-Language", self._settings.accept_language))
+        accept = ACCEPT_HTML if self._settings.render == "always" else ("Accept", ACCEPT)
+        defaults = (accept, ("Accept-Language", self._settings.accept_language), *route.conditions.get(request, ()))
         headers = (*defaults, *request.headers, *route.cookies.headers_for(request.to), *attached)
         trip.sent.append(request.to.url)
         trip.bytes_sent += len(request.body or b"")
@@ -99,6 +124,7 @@ class Downloader:
 
     async def _read(self, to: Destination, response: Response, route: Route) -> Download:
         content_type = next(reversed(response.headers.get_list("content-type")), None)
+        received_at = time.time()
         if response.status >= 300:
             body = await response.read_start(ERROR_BODY_BYTES)
             kind = sniff(body, content_type, to.url)
@@ -106,7 +132,7 @@ class Downloader:
             body, kind = await self._read_page(to, response, content_type)
         if route.credentialed:  # a page can echo the headers that it was sent
             body = self._keys.secrets().redact_bytes(body)
-        return Download(to, response.status, content_type, body, kind, response.headers)
+        return Download(to, response.status, content_type, body, kind, response.headers, received_at)
 
     async def _read_page(self, to: Destination, response: Response, content_type: str | None) -> tuple[bytes, Kind]:
         limits = self._settings
@@ -149,4 +175,4 @@ def redirected(request: Request, location: str, *, keep_method: bool = False) ->
             )
         return replace(request, to=to)
     kept = (each for each in request.headers if request.method == "GET" or not each[0].lower().startswith("content-"))
-    return Request(to, headers=tuple(kept) if same_origin else ())
+    return Request(to, headers=tuple(each for each in kept if same_origin or each == ACCEPT_HTML))

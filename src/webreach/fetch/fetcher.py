@@ -1,6 +1,7 @@
 """From an approved request to a converted page, through the cache."""
 
 import asyncio
+import time
 from contextlib import AsyncExitStack, suppress
 from dataclasses import replace
 from functools import partial
@@ -9,14 +10,16 @@ from webreach.config.settings import Settings
 from webreach.errors import HttpError, Refused, Unreadable, WebError
 from webreach.extract.convert import warm_up
 from webreach.extract.document import Document
+from webreach.extract.kinds import declared_type
+from webreach.fetch.browser.find import find_browser
 from webreach.fetch.browser.rendered import RenderedSnapshot, Rendering
 from webreach.fetch.browser.renderer import Render, Renderer
-from webreach.fetch.browser.routes import hash_route, is_hash_route
 from webreach.fetch.browser.zones import Zones
 from webreach.fetch.cache import Fetched, PageCache
-from webreach.fetch.download import Download, Downloader, Route, redirected
+from webreach.fetch.download import ACCEPT_HTML, Download, Downloader, Route, redirected
 from webreach.fetch.failures import raise_for_status
-from webreach.fetch.plain_copies import in_place_of, markdown_alternate, raw_file_address
+from webreach.fetch.freshness import Freshness
+from webreach.fetch.plain_copies import markdown_alternate, raw_file_address
 from webreach.fetch.refresh import after_refresh
 from webreach.fetch.robots import Robots
 from webreach.fetch.shared_pages import SharedPages
@@ -35,6 +38,7 @@ PLAIN_COPY_SHARE = 0.25
 class Fetcher:
     def __init__(self, settings: Settings, resolver: Resolver | None, store: Store | None) -> None:
         self._settings = options = settings.fetch
+        self._has_browser = partial(find_browser, settings)
         zones = Zones(resolver or system_resolver)
         self._client = Client(
             user_agent=options.user_agent,
@@ -51,30 +55,37 @@ class Fetcher:
         self._under_way: dict[Request, tuple[str, asyncio.Future[Fetched | WebError | None]]] = {}
 
     async def fetch(
-        self, request: Request, trip: Trip, *, refresh: bool = False, raw: bool = False
+        self, request: Request, trip: Trip, *, refresh: bool = False, raw: bool = False, continues: bool = False
     ) -> tuple[Fetched, bool]:
-        """The page, and whether it came without a download of this call's own. For `raw`, nothing is rendered."""
+        """The page, and whether it came without a request of this call's own. For `raw`, nothing is rendered.
+
+        A call that `continues` from a part already read wants the version that it began with, fresh or not.
+        """
         if request.method == "POST":
-            return await self._load(request, trip, raw), False
-        key = _cache_key(request)
+            return await self._post(request, trip, raw), False
+        key, asked_at = _cache_key(request), time.time()
         if refresh and key in self._under_way:  # it may have read the page before the change that the caller expects
             await asyncio.shield(self._under_way[key][1])
-        fetched = None if refresh else self._cache.get(key, trip.session)
+        held = None if refresh else self._cache.get(key, trip.session)
         if self._shared and not refresh:
-            fetched = await self._shared.current(key, fetched)
-        while not (fetched and self._suits(fetched.snapshot, trip, raw)):
+            held = await self._shared.current(key, held)
+        while True:
+            if held and not self._suits(held.snapshot, trip, raw):
+                held = None
+            if held and held.freshness.holds_for(asked_at, continuing_seconds=self._settings.cache_seconds * continues):
+                break
             if key not in self._under_way:
-                return await self._load_for_all(request, trip, raw), False
-            fetched = await self._wait_for_other_call(key, trip)
-        for hop in fetched.hops:
+                return await self._load_for_all(request, trip, raw, held), False
+            held = await self._wait_for_other_call(key, trip)
+        for hop in held.hops:
             trip.check(request if hop == key else hop)
-        return fetched, True
+        return held, True
 
     async def read(self, fetched: Fetched, query: Query) -> Part:
         snapshot = fetched.snapshot
         if query.view != "raw" and isinstance(snapshot.main, Document):
             snapshot.main.require_content(snapshot.download.status)
-        if isinstance(snapshot, RenderedSnapshot) and is_hash_route(query.fragment):
+        if isinstance(snapshot, RenderedSnapshot) and (query.fragment or "").startswith(("/", "!")):
             query = replace(query, fragment=None)  # it chose the page, and names no section
         if snapshot.reader.is_ready(query):
             part = snapshot.reader.read(query)
@@ -104,14 +115,28 @@ class Fetcher:
             return None
         raise outcome
 
-    async def _load_for_all(self, request: Request, trip: Trip, raw: bool) -> Fetched:
+    async def _post(self, request: Request, trip: Trip, raw: bool) -> Fetched:
+        """It may change what it was sent to, and where it leads (RFC 9111, section 4.4)."""
+        route = Route()
+        try:
+            return await self._load(request, trip, route, raw, None)
+        finally:
+            for hop in route.hops:
+                await self._forget(Request(hop.to), trip)
+
+    async def _forget(self, request: Request, trip: Trip) -> None:
+        self._cache.forget(request, trip.session)
+        if self._shared:
+            await self._shared.forget(request)
+
+    async def _load_for_all(self, request: Request, trip: Trip, raw: bool, held: Fetched | None) -> Fetched:
         """If this call is cancelled its download ends with it, and one of those who waited starts anew."""
         pending: asyncio.Future[Fetched | WebError | None] = asyncio.Future()
         key = _cache_key(request)
         self._under_way[key] = (trip.session, pending)
         outcome: Fetched | WebError | None = None
         try:
-            outcome = await self._load(request, trip, raw)
+            outcome = await self._load(request, trip, Route(), raw, held)
             self._cache.put(key, outcome)
             if self._shared:
                 await self._shared.publish(key, outcome)
@@ -119,32 +144,46 @@ class Fetcher:
         except WebError as error:
             outcome = error
             if isinstance(error, HttpError) and error.status in (404, 410):
-                self._cache.forget(key, trip.session)
+                await self._forget(key, trip)
             raise
         finally:
             del self._under_way[key]
             pending.set_result(outcome)
 
-    async def _load(self, request: Request, trip: Trip, raw: bool) -> Fetched:
+    async def _load(self, request: Request, trip: Trip, route: Route, raw: bool, held: Fetched | None) -> Fetched:
+        """`held` is a version that is no longer fresh. If the server still has that one, it is not converted again."""
         warm_up()
-        route = Route()
+        if held and isinstance(held.snapshot, RenderedSnapshot):  # an unchanged shell says nothing of its content
+            held = None
+        if held and not any(name.lower().startswith("if-") for name, _ in request.headers):
+            route.conditions = {held.final: held.freshness.conditions}
         file = raw_file_address(request.to) if request.method == "GET" else None
         download = file and await self._plain_copy(Request(file), trip, route)
         download = download or await self._download(request, trip, route)
         async with AsyncExitStack() as stack:
             render: Render | None = None
             while True:
-                final, main = route.hops[-1], await self._convert(download)
+                final = route.hops[-1]
+                # As in a browser, a fragment outlives a redirect that names none.
+                routed = next(filter(None, (hop.to.hash_route for hop in reversed(route.hops))), "")
+                download = _with_true_type(download)
+                if (
+                    held
+                    and final == held.final
+                    and (route.is_unchanged(download) or download.repeats(held.snapshot.download))
+                ):
+                    snapshot = held.snapshot
+                    break
+                main = await self._convert(download)
                 if isinstance(main, Document) and (onward := after_refresh(download, main, route)):
                     download = await self._download(onward, trip, route)
                     continue
-                if isinstance(main, Document) and final.method == "GET" and self._settings.render != "always":
-                    main = await self._prefer_markdown(main, final, trip, route)
-                # As in a browser, a fragment outlives a redirect that names none.
-                routed = next(filter(None, (hash_route(hop.to) for hop in reversed(route.hops))), "")
                 if raw or not self._renderer.is_needed(download, main):
                     snapshot = Snapshot(download, main)
                     break
+                if copy := await self._copy_of_shell(main, final, trip, route):
+                    download = copy
+                    continue
                 render = render or await stack.enter_async_context(self._renderer.session(trip, route))
                 outcome = await render(download, main, routed)
                 if isinstance(outcome, Rendering):
@@ -157,12 +196,18 @@ class Fetcher:
         if routed:  # not the page at its final address, so it is not kept under that
             final = _cache_key(request)
             hops += (final,)
-        return Fetched(snapshot, hops, final, trip.session if route.credentialed or route.cookies.used else None)
+        headers = (
+            {**held.freshness.headers, **download.headers} if held and download.status == 304 else download.headers
+        )
+        max_seconds = min(route.max_seconds, self._settings.cache_seconds)
+        freshness = Freshness.of(headers, download.received_at, max_seconds, is_data=snapshot.download.is_json)
+        is_private = route.credentialed or route.cookies.used
+        return Fetched(snapshot, hops, final, freshness, trip.session if is_private else None)
 
     async def _download(self, request: Request, trip: Trip, route: Route) -> Download:
         download = await self._downloader.download(request, trip, route, self.robots)
         # AWS's bot check answers 202.
-        if download.status >= 300 or "x-amzn-waf-action" in download.headers:
+        if (download.status >= 300 and not route.is_unchanged(download)) or "x-amzn-waf-action" in download.headers:
             await self._workshop.run(download, partial(raise_for_status, download, route.hops[-1].method))
         return download
 
@@ -172,14 +217,16 @@ class Fetcher:
         except Unreadable as error:
             return error
 
-    async def _prefer_markdown(self, page: Document, request: Request, trip: Trip, route: Route) -> Document:
-        """The page's declared Markdown stands in for its main view. The full and raw views stay the HTML's."""
-        with suppress(WebError):
-            if (url := markdown_alternate(page)) and (hop := redirected(request, url)).to.site == request.to.site:
-                copy = await self._plain_copy(hop, trip, route)
-                if copy and copy.kind == "text" and isinstance(main := await self._convert(copy), Document):
-                    return in_place_of(page, request.to, main, copy.to)
-        return page
+    async def _copy_of_shell(
+        self, page: Document | Unreadable, request: Request, trip: Trip, route: Route
+    ) -> Download | None:
+        """A declared Markdown copy may be stale or partial, so it is read only where nothing else can be."""
+        url = markdown_alternate(page) if isinstance(page, Document) and page.obstacle else None
+        if url and request.method == "GET" and ACCEPT_HTML not in request.headers and not self._has_browser():
+            with suppress(WebError):
+                if (hop := redirected(request, url)).to.site == request.to.site:
+                    return await self._plain_copy(hop, trip, route)
+        return None
 
     async def _plain_copy(self, request: Request, trip: Trip, route: Route) -> Download | None:
         """Decided like any other hop. If it is refused or fails, the page itself will do."""
@@ -187,13 +234,25 @@ class Fetcher:
         with suppress(WebError, TimeoutError):
             async with asyncio.timeout(self._settings.timeout_seconds * PLAIN_COPY_SHARE):
                 copy = await self._downloader.download(request, trip, attempt, self.robots)
-            if copy.status == 200 and copy.kind != "html":
+            if (copy.status == 200 and copy.kind != "html") or attempt.is_unchanged(copy):
                 route.hops, route.credentialed = attempt.hops, attempt.credentialed
                 return copy
         return None
 
 
+def _with_true_type(download: Download) -> Download:
+    """Some servers label as plain text the Markdown that they chose for us."""
+    varies = "accept" in map(str.strip, download.headers.get("vary", "").lower().split(","))
+    if (
+        varies
+        and download.body.startswith((b"# ", b"---", b"> "))
+        and declared_type(download.content_type) == "text/plain"
+    ):
+        return replace(download, content_type=f"text/markdown;{(download.content_type or '').partition(';')[2]}")
+    return download
+
+
 def _cache_key(request: Request) -> Request:
     """Requests are equal whatever their fragments, but each hash route is a page of its own. A key is never sent."""
-    routed = hash_route(request.to)
+    routed = request.to.hash_route
     return replace(request, headers=(*request.headers, ("#", routed))) if routed else request

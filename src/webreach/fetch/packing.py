@@ -1,7 +1,6 @@
 """A snapshot as JSON and plain bytes, so that nothing read back from a shared store can run."""
 
 import json
-import time
 from dataclasses import replace
 from io import BytesIO
 from typing import Any, get_args
@@ -33,7 +32,6 @@ def pack(snapshot: Snapshot) -> tuple[bytes, bytes]:
         "document": document,
         "notes": snapshot.notes,
         "source": snapshot.source,
-        "fetched_at": snapshot.fetched_at,
     }
     if isinstance(snapshot, RenderedSnapshot):
         facts["shown"] = _describe(snapshot.rendering.shown)
@@ -61,7 +59,6 @@ def unpack(packed: bytes, data: bytes) -> Snapshot:
         )
     else:
         snapshot = Snapshot(download, main, notes=notes, source=facts["source"])
-    snapshot.fetched_at = min(facts["fetched_at"], time.time())  # another replica's clock may run ahead
     return snapshot
 
 

@@ -1,13 +1,26 @@
-"""Addresses where a page's own source can be read without its HTML."""
+"""A page's source in place of its HTML: where there is one, and when it will not do."""
 
 import re
 from dataclasses import replace
 
+from webreach.errors import Unreadable
 from webreach.extract.document import Document
+from webreach.extract.kinds import url_suffix
 from webreach.policy.destination import Destination
+from webreach.policy.request import Request
 
 _GITHUB_FILE = re.compile(r"(/[^/]+/[^/]+)/blob(/[^/]+/.+)")
 _GITLAB_FILE = re.compile(r"((?:/[^/]+){2,})/-/blob(/[^/]+/.+)")  # the "/-/" marks GitLab on any host
+
+_CODE = r"(?ms)^[ \t]*+(```|~~~).*?(?:^[ \t]*+\1|\Z)|`[^`\n]++`"
+_UNEXPANDED = r"<[A-Z][\w.]*+(?:\s[^<>]{0,2000})?/>|<([A-Z]\w*+)[^<>]{0,2000}>\s*+</\1>|\{%-? ?include|\{\{[<%]|--8<--"
+_NOT_PROSE = r"(?m)\A\s*+---\n(?s:.*?)\n---$|^(?:#+|import|export) .*|<[^<>]*+>|\]\([^()]*+\)|https?://\S+"
+_POINTS_AWAY = (
+    r"(?i)\b(?:not (?:found|available)|coming soon|todo|placeholder|has moved|loading|redirecting|javascript"
+    r"|(?:see|view|visit|read|open)\b.{0,30}\b(?:html|browser|web ?site|online|full (?:page|version|doc\w*)))\b"
+)
+_MIN_PROSE_CHARS = 4
+_MAX_STUB_CHARS = 200
 
 
 def raw_file_address(to: Destination) -> Destination | None:
@@ -24,11 +37,19 @@ def markdown_alternate(page: Document) -> str | None:
     return None if is_index else page.markdown_url
 
 
-def in_place_of(page: Document, page_at: Destination, copy: Document, copy_at: Destination) -> Document:
-    """The copy, unless it is an error or a stub that was served as a success."""
-    is_stub = len(copy.markdown.strip()) <= max(len(page.markdown) - 2000, 0) // 10
-    if is_stub or copy.content_type not in ("text/markdown", "text/x-markdown", "text/plain"):
-        return page
-    same_folder = page_at.path.rpartition("/")[0] == copy_at.path.rpartition("/")[0]
-    notes = () if same_folder else (f"This is the page's Markdown copy. Its links are relative to {copy_at.url}",)
-    return replace(copy, title=page.title or copy.title, author=page.author, published=page.published, notes=notes)
+def is_markdown_copy(asked: Request, main: Document | Unreadable) -> bool:
+    """Whether Markdown came for an address that would give a browser a page."""
+    if not isinstance(main, Document) or main.content_type != "text/markdown" or asked.method != "GET":
+        return False
+    chose_the_type = any(name.lower() == "accept" for name, _ in asked.headers)
+    return not chose_the_type and url_suffix(asked.to.url) not in ("md", "markdown", "mdx", "txt")
+
+
+def has_gaps(markdown: str) -> bool:
+    """Whether it names a component or an include where the page shows what that makes."""
+    return bool(re.search(_UNEXPANDED, re.sub(_CODE, "", markdown)))
+
+
+def is_stub(markdown: str) -> bool:
+    words = " ".join(re.findall(r"\w+", re.sub(_NOT_PROSE, " ", markdown[:20_000])))
+    return len(words) < _MIN_PROSE_CHARS or (len(words) < _MAX_STUB_CHARS and bool(re.search(_POINTS_AWAY, words)))

@@ -11,6 +11,7 @@ from weakref import WeakKeyDictionary
 
 from webreach.config.settings import Settings
 from webreach.fetch.cache import Fetched, PageCache
+from webreach.fetch.freshness import Freshness
 from webreach.fetch.packing import DAMAGE, pack, unpack
 from webreach.fetch.snapshot import Snapshot
 from webreach.net.store import PREFIX, Command, Store
@@ -47,15 +48,19 @@ class SharedPages:
         return held
 
     async def publish(self, request: Request, fetched: Fetched) -> None:
-        snapshot = fetched.snapshot
-        life_ms = int((snapshot.fetched_at + self._max_age_seconds - time.time()) * 1000)
+        snapshot, freshness = fetched.snapshot, fetched.freshness
+        if not freshness.may_store:
+            await self.forget(request)
+        life_ms = int((freshness.checked_at + self._max_age_seconds - time.time()) * 1000)
         if not _is_plain(request) or not _may_share(fetched) or life_ms <= 0 or not self._store.up:
             return
-        stamp, parts = os.urandom(16).hex(), pack(snapshot)
+        stamp, parts = self._stamps.get(snapshot) or os.urandom(16).hex(), pack(snapshot)
         size = sum(map(len, parts))
         lead, own = (list(map(_spell, hops)) for hops in fetched.split(request))
         pointers: dict[Request, Any] = {request: {"hops": lead, "final": _spell(fetched.final)}}
         pointers[fetched.final] = {"hops": own, "stamp": stamp, "size": size}
+        for pointer in pointers.values():
+            pointer |= {"checked_at": freshness.checked_at, "until": freshness.until}
         commands: list[Command] = [
             ("SET", key, part, "PX", life_ms) for key, part in zip(self._page_keys(stamp), parts, strict=True)
         ]
@@ -63,8 +68,12 @@ class SharedPages:
         if await self._store.run(*commands, size_bytes=size):
             self._stamps[snapshot] = stamp
 
+    async def forget(self, request: Request) -> None:
+        await self._store.run(("DEL", self._key(request)))
+
     async def _load(self, request: Request, held: Fetched | None) -> Fetched | None:
         final, lead, pointer = request, [], await self._pointer(request)
+        route_until = pointer.get("until", 0)
         if "final" in pointer:
             final, lead = _read(pointer["final"]), pointer["hops"]
             pointer = await self._pointer(final)
@@ -77,10 +86,12 @@ class SharedPages:
             return None
         snapshot = unpack(*replies[0])
         hops = tuple(map(_read, (*lead, *pointer["hops"])))
-        if final not in hops or time.time() - snapshot.fetched_at >= self._max_age_seconds:
+        ahead = max(pointer["checked_at"] - time.time(), 0)  # as another replica's clock may be
+        freshness = Freshness(pointer["checked_at"] - ahead, min(pointer["until"], route_until) - ahead)
+        if final not in hops or time.time() - freshness.checked_at >= self._max_age_seconds:
             return None
         self._stamps[snapshot] = pointer["stamp"]
-        self._cache.put(request, fetched := Fetched(snapshot, hops, final))
+        self._cache.put(request, fetched := Fetched(snapshot, hops, final, freshness))
         return fetched
 
     async def _pointer(self, request: Request) -> dict[str, Any]:
@@ -95,7 +106,8 @@ class SharedPages:
 
 
 def _may_share(fetched: Fetched) -> bool:
-    return fetched.private_to is None and fetched.snapshot.readable and all(map(_is_plain, fetched.hops))
+    is_public = fetched.private_to is None and fetched.freshness.may_store
+    return is_public and fetched.snapshot.readable and all(map(_is_plain, fetched.hops))
 
 
 def _is_plain(request: Request) -> bool:

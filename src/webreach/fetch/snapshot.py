@@ -2,7 +2,6 @@
 
 import asyncio
 import threading
-import time
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
@@ -95,7 +94,6 @@ class Snapshot:
         """The main view, or why there is none. The raw view can still be read."""
         self.notes = notes
         self.source = source
-        self.fetched_at = time.time()
         self.reader = Reader(self._loader(self.download, main))
 
     @property

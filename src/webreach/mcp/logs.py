@@ -28,6 +28,6 @@ class JsonLines(logging.Formatter):
 
     def _redact(self, text: str) -> str:
         try:
-            return self._keys.secrets().redact(text)
+            return self._keys.mask(text)
         except BadSettings:
             return "(withheld: the keys file cannot be read, so secrets cannot be masked)"

@@ -60,7 +60,7 @@ class Asker:
             answers = {key: Answer(each) for key, each in json.loads(self._params.request_state or "{}").items()}
         answers |= {key: _answer_of(reply) for key, reply in (self._params.input_responses or {}).items()}
         # An answer counts only for the very question that was shown.
-        key = hashlib.sha256(question.text.encode(errors="replace")).hexdigest()[:32]
+        key = hashlib.sha256(question.identity.encode(errors="replace")).hexdigest()[:32]
         if key in answers:
             return answers[key]
         if len(answers) >= MAX_ROUNDS:

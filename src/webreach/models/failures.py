@@ -125,7 +125,7 @@ def window_full(route: Route, quoted: str = "") -> WindowFull:
 
 def quote(settings: Settings, said: str) -> str:
     """Some servers repeat the key that they refuse."""
-    return visible_line(settings.keys.secrets().redact(said), 500)
+    return visible_line(settings.keys.mask(said), 500)
 
 
 def _read(body: object) -> tuple[str, list[str]]:

@@ -24,6 +24,8 @@ class WebCall:
     @classmethod
     def of(cls, request: Request, *remarks: str) -> "WebCall":
         details = [f"{name}: {value}" for name, value in request.headers]
+        if request.to.hash_route:
+            details.append(f"Route, which the page's scripts can read: #{request.to.hash_route}")
         if request.body:
             details.append(f"Body ({len(request.body):,} bytes): {request.body.decode(errors='backslashreplace')}")
         return cls("web_post" if request.method == "POST" else "web_fetch", request.to, (*details, *remarks))

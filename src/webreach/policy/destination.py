@@ -64,6 +64,11 @@ class Destination:
         return self.target.partition("?")[0]
 
     @property
+    def hash_route(self) -> str:
+        """To some applications, `#/guide` names another page rather than a place in this one."""
+        return self.fragment if self.fragment.startswith(("/", "!")) else ""
+
+    @property
     def site(self) -> str:
         """What a user means by "this host": the narrowest pattern without a path that allows it."""
         host = without_www(self.bracketed)

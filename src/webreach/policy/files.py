@@ -9,10 +9,26 @@ from pathlib import PurePath
 
 from webreach.policy.wildcards import row_matches
 
-_CREDENTIALS = re.compile(
-    r".*\.(env|pem|key)|\.env\.(?!example|sample|template|dist).*|id_(rsa|dsa|ecdsa|ed25519)"
-    r"|\.(envrc|netrc|npmrc|pypirc|pgpass|git-credentials|ssh|aws|gnupg|kube|docker)"
+_DATA = r"(json|jsonc|ya?ml|toml|ini|cfg|conf|config|properties|xml|txt|csv|db|sqlite3?)"
+# Wherever these are, even above the workspace.
+_CREDENTIAL_FOLDERS = re.compile(
+    r"\.(ssh|aws|azure|gnupg|kube|docker|oci|password-store|terraform\.d|mozilla|thunderbird)|keyrings|keychains"
 )
+_CREDENTIALS = re.compile(
+    # Keys, and what tools keep their secrets in.
+    r".*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|ovpn|tfvars|tfstate|har|publishsettings)(\.json)?"
+    r"|\.env[._-](?!example|sample|template|dist).*|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub).*"
+    r"|\.(envrc|netrc|npmrc|pypirc|pgpass|yarnrc(\.yml)?|htpasswd|my\.cnf|s3cfg|boto|dockercfg|terraformrc|gitconfig"
+    r"|databrickscfg|dev\.vars|mcp\.json|config|terraform)|_netrc|.*kubeconfig|rclone\.conf|wp-config\.php"
+    r"|local\.settings\.json"
+    # What was typed into a shell or a database's client.
+    r"|\..*[_.-]?history|fish_history|consolehost_history\.txt"
+    # Data that is named for what it holds. Source and prose that are about the subject are not.
+    r"|(?!.*(example|sample|template|schema))(.*[._ -])?"
+    r"(credentials?|creds|secrets?|passw(or)?ds?|tokens?|cookies|api[_-]?keys?|access[_-]?keys?|service[_-]?account)"
+    rf"(([._ -].*)?\.{_DATA})?|(o?auth|keys|vault)\.{_DATA}"
+)
+_BACKUP = re.compile(r"(?:~|\.(?:bak|backup|old|orig|save|swp|\d+))+\Z")
 
 
 @dataclass(frozen=True, slots=True)
@@ -33,7 +49,18 @@ class Location:
     @property
     def may_hold_credentials(self) -> bool:
         """By its own name or a folder's. Whatever a model reads goes to its provider."""
-        return any(map(_CREDENTIALS.fullmatch, folded((*PurePath(self.name).parts, self.written.name))))
+        names = folded((*PurePath(self.name).parts, self.written.name))
+        if any(_CREDENTIALS.fullmatch(_BACKUP.sub("", name)) for name in names):
+            return True
+        if any(map(_CREDENTIAL_FOLDERS.fullmatch, folded(self.path.parts))):
+            return True
+        if ".git" in names and names[-2].startswith("config"):  # a remote's address may hold a token
+            return True
+        # Programs keep their settings and sign-ins in the home folder, under names that start with a dot.
+        at_home = self.path.relative_to(self.home).parts if self.path.is_relative_to(self.home) else ()
+        if not at_home or not at_home[0].startswith("."):
+            return False
+        return self.home.is_relative_to(self.workspace) or bool(re.fullmatch(rf"(hosts|config)\.{_DATA}", at_home[-1]))
 
     @property
     def is_run_by_git(self) -> bool:

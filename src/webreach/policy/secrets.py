@@ -3,8 +3,12 @@
 import json
 import re
 from base64 import b64encode
-from collections.abc import Iterator, Mapping
+from collections.abc import Container, Iterator, Mapping
+from copy import copy
+from typing import Self
 from urllib.parse import quote, unquote
+
+from webreach.policy.tokens import tokens_in
 
 # Shorter values, such as the "none" that a local server takes as its key, would match ordinary text.
 MIN_SECRET_CHARS = 8
@@ -13,6 +17,7 @@ MASK = "[secret]"
 # Wrapped base64 and spaced hex still decode. A form turns base64's "+" into a space, and JSON escapes "/" and quotes.
 _SEPARATORS = b" \t\r\n:+\\"
 _ESCAPED = r"&#?\w{1,8};|%[0-9A-Fa-f]{2}|\\u00[0-9A-Fa-f]{2}|\\\W"
+_EVER_LARGER = (r"[^\s&?\"'<>]+", r"[^\n]+", r"(?s).+")  # a word, a line, all
 _URL_SAFE = str.maketrans("+/", "-_")
 
 
@@ -25,23 +30,35 @@ class Secrets:
             for spelling in _spellings(value)
         }
         self._folded = [(_fold(spelling), name) for spelling, name in self._names.items()]
+        self._public_tokens: Container[str] | None = None
+
+    def with_tokens(self, public: Container[str] | None = ()) -> Self:
+        """These secrets, and anything shaped like a well-known token that is not `public`. With None, all are."""
+        wider = copy(self)
+        wider._public_tokens = public
+        return wider
 
     def found_in(self, text: str) -> str | None:
         """The name of a secret that the text holds, plain or URL-, hex- or base64-encoded."""
-        if not self._names:
-            return None
         for reading in _readings(text):
-            folded = _fold(reading)
+            folded = _fold(reading) if self._folded else b""
             if name := next((name for spelling, name in self._folded if spelling in folded), None):
                 return name
+            if tokens := self._tokens_in(reading):
+                return next(iter(tokens.values()))
         return None
 
     def redact(self, text: str) -> str:
+        """Mask as little as will do: the secret itself or, where it is spelt oddly, what holds it."""
         if self.found_in(text) is None:
             return text
-        longest_first = sorted(self._names, key=len, reverse=True)
-        masked = re.sub("|".join(map(re.escape, longest_first)), MASK, text, flags=re.IGNORECASE)
-        return masked if self.found_in(masked) is None else MASK
+        if spellings := sorted([*self._names, *self._tokens_in(text)], key=len, reverse=True):
+            text = re.sub("|".join(map(re.escape, spellings)), MASK, text, flags=re.IGNORECASE)
+        for stretch in _EVER_LARGER:
+            if self.found_in(text) is None:
+                break
+            text = re.sub(stretch, lambda found: MASK if self.found_in(found[0]) else found[0], text)
+        return text
 
     def redact_bytes(self, data: bytes) -> bytes:
         """Mask an echo in a body, where HTML, JSON or a URL may have escaped its punctuation."""
@@ -49,6 +66,15 @@ class Secrets:
             pattern = "".join(char if char.isalnum() else f"(?:{_ESCAPED}|{re.escape(char)})" for char in spelling)
             data = re.sub(pattern.encode(errors="replace"), MASK.encode(), data)
         return data
+
+    def _tokens_in(self, text: str) -> dict[str, str]:
+        public = self._public_tokens
+        return {} if public is None else {token: kind for token, kind in tokens_in(text) if token not in public}
+
+
+def tokens_spelt_in(text: str) -> set[str]:
+    """In every reading that `Secrets` would try."""
+    return {token for reading in _readings(text) for token, _ in tokens_in(reading)}
 
 
 def _readings(text: str) -> Iterator[str]:

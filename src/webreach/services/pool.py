@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Hashable
 from weakref import WeakValueDictionary
 
 from webreach.config.settings import Settings
+from webreach.fetch.freshness import age_notes
 from webreach.net.client import Client
 from webreach.net.resolve import Resolver
 from webreach.services.pacing import LocalPacer, Pacer
@@ -40,7 +41,8 @@ class Pool:
             return await search(), False
         async with self.queue_for(key):
             if key in self._recent and 0 <= time.time() - self._recent[key][0] < max_age_seconds:
-                return self._recent[key][1], True
+                searched_at, hits = self._recent[key]
+                return hits._replace(notes=(*hits.notes, *age_notes("These results", searched_at))), True
             self._recent.pop(key, None)
             hits = await search()
             self._recent[key] = (time.time(), hits)

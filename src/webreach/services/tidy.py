@@ -8,7 +8,6 @@ from itertools import islice
 
 from webreach.errors import BadUrl, UnexpectedReply
 from webreach.extract.html.characters import visible
-from webreach.fetch.browser.routes import hash_route
 from webreach.policy.destination import Destination, parse_url
 from webreach.services.request import SearchRequest
 from webreach.services.results import Hits, Result
@@ -88,7 +87,7 @@ def _site_of(result: Result, to: Destination) -> Destination:
 def _identity(to: Destination) -> tuple[str, ...]:
     path, _, query = to.target.partition("?")
     fields = sorted(each for each in query.split("&") if each and not each.startswith(_TRACKING)) if query else ()
-    return to.site, path.rstrip("/"), hash_route(to), *fields
+    return to.site, path.rstrip("/"), to.hash_route, *fields
 
 
 def _iso_date(text: str) -> str | None:

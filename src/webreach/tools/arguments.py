@@ -11,31 +11,32 @@ from webreach.policy.visible import visible_line
 
 _KINDS = {"string": "text", "integer": "a whole number", "boolean": "true or false", "array": "a list of text"}
 _BOOLEANS = {"true": True, "1": True, "false": False, "0": False}
-_NULLS = ("null", "None")
-_NO_BODY: tuple[object, ...] = (*_NULLS, {}, [])
+NULLS = ("null", "None")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _WHOLE_NUMBER = re.compile(r"-?(\d{1,15}|\d{1,3}([,_]\d{3}){1,4})(\.0*)?")
 
 
-def read_arguments(arguments: object, schema: Mapping[str, Any]) -> dict[str, Any]:
-    """Null counts as unset, numbers and booleans may be strings, and one value may stand for a list of one."""
+def as_object(arguments: object) -> Mapping[str, Any]:
+    """`arguments` is a mapping or its JSON."""
     if isinstance(arguments, str):
         with suppress(ValueError, RecursionError):
             arguments = json.loads(arguments or "{}")
     if not isinstance(arguments, Mapping):
         raise UsageError("The arguments are not a JSON object. Send them again as one.")
+    return arguments
+
+
+def read_arguments(arguments: object, schema: Mapping[str, Any]) -> dict[str, Any]:
+    """Null counts as unset, numbers and booleans may be strings, and one value may stand for a list of one."""
     properties = schema["properties"]
     values = {}
-    for name, value in arguments.items():
+    for name, value in as_object(arguments).items():
         if value is None or (value == "" and name not in schema["required"]):
             continue
         if name not in properties:
             raise UsageError(f"There is no argument '{visible_line(name, 40)}'. There are: {', '.join(properties)}.")
         takes_any_text = properties[name]["type"] in ("string", "array") and "enum" not in properties[name]
-        # Taken as text, a placeholder would turn a read into a POST.
-        if name == "body" and str(arguments.get("method")).strip().upper() != "POST" and value in _NO_BODY:
-            continue
-        if (takes_any_text and name != "headers") or value not in _NULLS:
+        if (takes_any_text and name != "headers") or value not in NULLS:
             values[name] = _read(name, value, properties[name])
             if _SURROGATE.search(json.dumps(values[name], ensure_ascii=False)):
                 raise UsageError(f"{name} holds half of a Unicode character. Send it whole, or leave it out.")

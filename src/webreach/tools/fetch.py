@@ -3,14 +3,21 @@
 from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager, nullcontext
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import TYPE_CHECKING
 
+from webreach.errors import WebError
+from webreach.extract.document import Document
+from webreach.fetch.freshness import age_notes
+from webreach.fetch.plain_copies import has_gaps, is_markdown_copy, is_stub
+from webreach.fetch.trip import Trip
 from webreach.net.deadline import deadline
 from webreach.passages.query import Query
 from webreach.policy.request import Request
 from webreach.tools.backends import Backends
 from webreach.tools.gate import Gate
 from webreach.tools.page import Page
+from webreach.tools.page_posts import log_posts, require_yes
 from webreach.tools.record import Entry
 from webreach.tools.versions import Versions
 
@@ -20,6 +27,10 @@ if TYPE_CHECKING:
 # However much a wrapper takes of a small budget, a page gets this much of it.
 MIN_PAGE_CHARS = 200
 
+_MARKDOWN = 'This is the site\'s Markdown version of the page, which may differ. For the page, use view="full".'
+_SEARCHED_HTML = 'The site\'s Markdown version has no exact match, so its page was searched. Offsets need view="full".'
+_NO_HTML = "This is the site's Markdown version, which may lack some of the page. The page itself could not be read."
+
 Measure = Callable[[Page], int]
 
 
@@ -27,6 +38,19 @@ Measure = Callable[[Page], int]
 class Outcome:
     page: Page
     fetched: "Fetched"
+    remarks: tuple[str, ...] = ()
+    """Of the page's notes, those on which version was read."""
+
+
+@dataclass(frozen=True, slots=True)
+class Reading:
+    """A version of a page, and what is wanted of it."""
+
+    request: Request
+    query: Query
+    fetched: "Fetched"
+    cached: bool
+    notes: tuple[str, ...] = ()
 
 
 class Fetch:
@@ -38,34 +62,79 @@ class Fetch:
         self._versions = versions
         self.within: AbstractAsyncContextManager[None] = nullcontext()
         """A further time limit, which begins once every question is answered."""
+        self.may_ask_again = True
+        """Whether a page that needs a POST may lead to a further question."""
 
     async def run(
         self, request: Request, query: Query, entry: Entry, *, refresh: bool = False, measure: Measure | None = None
     ) -> Outcome:
-        options = self._backends.settings.fetch
+        from webreach.fetch.browser.rendered import RenderedSnapshot
+
+        seconds = self._backends.settings.fetch.timeout_seconds
+        in_time = partial(deadline, seconds, f"Fetching {request.to.url}", "fetch.timeout_seconds")
         remarks = self._backends.rendering_remarks if self._gate.ask and request.method == "GET" else ()
         trip = await self._gate.admit(request, entry, *remarks)
         try:
-            async with (
-                self.within,
-                deadline(options.timeout_seconds, f"Fetching {request.to.url}", "fetch.timeout_seconds"),
-            ):
-                fetched, cached = await self._backends.fetcher.fetch(
-                    request, trip, refresh=refresh, raw=query.view == "raw"
-                )
-                return Outcome(await self._read(request, fetched, cached, query, measure), fetched)
+            async with self.within, in_time():
+                reading = await self._choose(await self._get(request, query, trip, refresh), trip, refresh)
+                snapshot = reading.fetched.snapshot
+                may_load_again = self.may_ask_again and request.method == "GET"
+                posts = snapshot.posts_wanted(trip) if may_load_again and isinstance(snapshot, RenderedSnapshot) else []
+                if not posts or query.view == "raw":
+                    return await self._read(reading, measure)
+            await require_yes(self._gate, trip, request.to, posts)
+            async with in_time():
+                return await self._read(await self._get(reading.request, reading.query, trip, True), measure)
         finally:
             entry.bytes_sent, entry.bytes_received = trip.bytes_sent, trip.bytes_received
+            log_posts(self._gate, trip, request.to)
 
-    async def _read(
-        self, request: Request, fetched: "Fetched", cached: bool, query: Query, measure: Measure | None
-    ) -> Page:
+    async def _get(self, request: Request, query: Query, trip: Trip, refresh: bool) -> Reading:
+        continues = await self._versions.has_read(request, query)
+        fetched, cached = await self._backends.fetcher.fetch(
+            request, trip, refresh=refresh, raw=query.view == "raw", continues=continues
+        )
+        return Reading(request, query, fetched, cached)
+
+    async def _choose(self, reading: Reading, trip: Trip, refresh: bool) -> Reading:
+        """A server's Markdown may be less than its page, so the HTML is read wherever that could matter."""
+        request, query, main = reading.request, reading.query, reading.fetched.snapshot.main
+        if not isinstance(main, Document) or not is_markdown_copy(request, main):
+            return reading
+        from webreach.fetch.download import ACCEPT_HTML
+
+        as_html = replace(request, headers=(*request.headers, ACCEPT_HTML))
+        if query.view in ("full", "raw") or is_stub(main.markdown):
+            return await self._get(as_html, query, trip, refresh)
+        notes: tuple[str, ...] = ()
+        if not has_gaps(main.markdown):
+            if await self._matches_exactly(reading):
+                return replace(reading, notes=() if query.start_index else (_MARKDOWN,))
+            query, notes = replace(query, view="full"), (_SEARCHED_HTML,)
+        try:
+            html = await self._get(as_html, query, trip, refresh)
+        except WebError:
+            return replace(reading, notes=(_NO_HTML,))
+        if not html.fetched.snapshot.readable:
+            return replace(reading, notes=(_NO_HTML,))
+        return replace(html, notes=notes) if html.fetched.snapshot.download.kind == "html" else reading
+
+    async def _matches_exactly(self, reading: Reading) -> bool:
+        for text in reading.query.find:
+            part = await self._backends.fetcher.read(reading.fetched, Query(find=(text,), max_chars=1000))
+            if not any(passage.exact for passage in part.passages):
+                return False
+        return True
+
+    async def _read(self, reading: Reading, measure: Measure | None) -> Outcome:
+        request, query, fetched, cached = reading.request, reading.query, reading.fetched, reading.cached
         fetcher, snapshot = self._backends.fetcher, fetched.snapshot
         part = await fetcher.read(fetched, query)
         document = snapshot.reader.document(query.text_view)
-        notes = snapshot.notes
+        remarks = (*reading.notes, *(age_notes("The page", fetched.freshness.checked_at) if cached else ()))
+        notes = snapshot.notes + remarks
         if request.method == "GET":
-            notes += await self._versions.check(request.to, fetched, query, cached)
+            notes += await self._versions.check(request, fetched, query, cached)
 
         def page() -> Page:
             url, status = snapshot.download.to.url, snapshot.download.status
@@ -79,9 +148,9 @@ class Fetch:
                 room = max(min(room, len(part.markdown) + len(part.rest_outline)) - excess, MIN_PAGE_CHARS)
                 part = await fetcher.read(fetched, replace(query, max_chars=room))
         if request.method == "GET":
-            await self._versions.remember(request.to, fetched, query, part.next_index)
+            await self._versions.remember(request, fetched, query, part.next_index)
         if self._gate.only_seen_urls:
             # Not `markdown` after a find: it may repeat the query, which the model wrote.
             texts = [each.text for each in part.passages] if query.find else [part.markdown]
             self._gate.seen.add_from_text("\n".join(texts), snapshot.download.to)
-        return page()
+        return Outcome(page(), fetched, remarks)

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import replace
 from functools import partial
 
@@ -20,14 +20,15 @@ from webreach.errors import (
     WebError,
 )
 from webreach.fetch.trip import Trip
-from webreach.policy.calls import Call, WebCall
+from webreach.policy.calls import Call, FileCall, WebCall
 from webreach.policy.destination import without_credentials
 from webreach.policy.request import Request
 from webreach.policy.rules import Decision, Mode, Rule, decide
+from webreach.policy.secrets import Secrets
 from webreach.policy.visible import visible_line
 from webreach.tools.question import Answer, Ask, Question, put
 from webreach.tools.record import Entry, Record
-from webreach.tools.seen import SeenUrls
+from webreach.tools.seen import SeenTokens, SeenUrls
 
 
 class Gate:
@@ -38,6 +39,7 @@ class Gate:
         self.ask = ask
         self.grants: set[str] = set()
         self.seen = SeenUrls()
+        self.public_tokens = SeenTokens()
         self.session = os.urandom(8).hex()
         self._settings = settings
         self._rules = settings.rules
@@ -52,6 +54,10 @@ class Gate:
 
     def decide(self, call: Call) -> Decision:
         return decide(call, self._rules, self.mode, self.grants)
+
+    def secrets(self) -> Secrets:
+        """What a model may send only with a yes, and what is masked wherever it is shown or kept."""
+        return self._settings.keys.all_secrets().with_tokens(self.public_tokens)
 
     def refuse_secrets(self, *texts: str) -> None:
         if name := self._settings.keys.secrets().found_in("\0".join(texts)):
@@ -70,30 +76,39 @@ class Gate:
     async def approve(self, call: Call, *, unseen: bool = False) -> str:
         """Return why the call may run, asking if need be, or raise Refused."""
         decision = self._undenied(call)
-        if decision.effect == "allow" and not unseen:
+        # No rule or mode speaks for a secret: whoever allowed a host did not mean that a model may send it one.
+        may_leak = self.mode is not Mode.CALLER and not isinstance(call, FileCall)
+        secret = self.secrets().found_in(call.describe()) if may_leak else None
+        if decision.effect == "allow" and not (unseen or secret):
             return decision.reason
-        if self.ask is None:
-            raise _nobody_to_ask(call, decision, unseen)
-        async with self._one_question_at_a_time:
+        async with self._one_question_at_a_time if self.ask else nullcontext():
             decision = self._undenied(call)  # an answer to an earlier question may cover this one
-            if decision.effect == "allow" and not unseen:
+            if decision.effect == "allow" and not (unseen or secret):
                 return decision.reason
-            reason = "fetch.only_seen_urls" if unseen else decision.reason
-            question = Question(call, call.describe(), reason, call.grant if decision.effect == "ask" else None)
+            text, reason = self.describe(call), "fetch.only_seen_urls" if unseen else decision.reason
+            question = Question(call, text, reason, call.grant if decision.effect == "ask" else None)
+            if secret:
+                where = f", which would go to {call.to.site}" if isinstance(call, WebCall) else ""
+                warning = self.secrets().redact(f"It holds a secret ({secret}){where}.")
+                question = Question(call, f"{text}\n  {warning}", "a secret in the call", None)
             answer = await put(question, self.ask)
         if answer is None:
-            raise _nobody_to_ask(call, decision, unseen)
+            raise _secret_needs_a_yes(call, secret) if secret else _nobody_to_ask(call, decision, unseen)
         if answer is Answer.NO:
             raise UserDeclined(f"The user declined this call. {_not_done(call)}")
         if answer is Answer.SESSION and question.grant:
             self.grants.add(question.grant)
         return "the user's yes"
 
+    def describe(self, call: Call) -> str:
+        """As a question shows it."""
+        return self.secrets().redact(call.describe())
+
     async def admit(self, request: Request, entry: Entry, *remarks: str) -> Trip:
         """Approve a fetch. Its further hops are decided by the trip, and never lead to a question."""
-        self.screen(request)
         call = WebCall.of(request, *remarks)
         entry.tool, entry.destination = call.tool, request.to.url
+        self.screen(request)
         # A header carries data as well as a query string does. A POST has a permission of its own.
         is_own_making = request.to not in self.seen or (request.method == "GET" and bool(request.headers))
         entry.why = await self.approve(call, unseen=self.only_seen_urls and is_own_making)
@@ -114,6 +129,7 @@ class Gate:
     def _check_hop(self, approved: Request, hop: Request) -> None:
         if hop == approved:
             return
+        self.public_tokens.add_from(hop.to.url, besides=WebCall.of(approved).describe())
         self.seen.add(hop.to)  # a page pointed there, so the model may ask for it
         stopped = f"{approved.to.url} points to {hop.to.url}, which was not requested."
         call = WebCall.of(hop)
@@ -130,35 +146,39 @@ class Gate:
         unasked_post = hop.method == "POST" and self.decide(WebCall.of(approved)).effect == "allow"
         if singled_out or unasked_post or hop.to.site != approved.to.site:
             raise PermissionNeeded(
-                f"{stopped} It needs the user's yes: fetch that address to ask. {_how_to_allow(call, decision)}"
+                f"{stopped} It needs the user's yes: fetch that address to ask. {how_to_allow(call, decision)}"
             )
 
     @contextmanager
     def recording(self, tool: str, destination: str) -> Iterator[Entry]:
-        """Write down how a call ends, whatever ends it, and keep our secrets out of its error."""
+        """Write down how a call ends, whatever ends it, and keep secrets out of its error."""
         entry = Entry(tool, destination)
         try:
             yield entry
         except WebError as error:
-            redact = self._settings.keys.secrets().redact
+            redact = self.secrets().redact
             WebError.__init__(error, redact(error.message), quoted=redact(error.quoted))
             entry.error = error.code
             if isinstance(error, Refused):
                 entry.verdict, entry.why = "refused", error.message
-            self._write(entry)
+            self.write(entry)
             raise
         except asyncio.CancelledError:
             entry.error = "cancelled"
-            self._write(entry)
+            self.write(entry)
             raise
-        self._write(entry)
+        except Exception:  # over MCP a question may end the call after something has left
+            if entry.sent:
+                self.write(entry)
+            raise
+        self.write(entry)
 
-    def _write(self, entry: Entry) -> None:
+    def write(self, entry: Entry) -> None:
         if self._record is None or self.mode is Mode.CALLER:
             return
         if not entry.why:  # the call was malformed, or withdrawn before any verdict
             return
-        redact = self._settings.keys.secrets().redact
+        redact = self._settings.keys.all_secrets().with_tokens().redact
         destination = entry.destination if entry.tool == "bash" else without_credentials(entry.destination)
         self._record.append(
             replace(
@@ -166,7 +186,8 @@ class Gate:
                 verdict="sent" if entry.sent else entry.verdict,
                 destination=visible_line(redact(destination), 2000),
                 query=entry.query and redact(entry.query)[:2000],
-                sent=entry.sent[:50],
+                why=redact(entry.why),
+                sent=[redact(url) for url in entry.sent[:50]],
             )
         )
 
@@ -185,11 +206,19 @@ def _nobody_to_ask(call: Call, decision: Decision, unseen: bool) -> Refused:
         )
     return PermissionNeeded(
         f"This call needs the user's yes because of {decision.reason}, and there is nobody to ask. {_not_done(call)} "
-        + _how_to_allow(call, decision)
+        + how_to_allow(call, decision)
     )
 
 
-def _how_to_allow(call: Call, decision: Decision) -> str:
+def _secret_needs_a_yes(call: Call, secret: str) -> Refused:
+    instead = "attach it to one host under [fetch.headers]" if isinstance(call, WebCall) else "keep it in a variable"
+    return PermissionNeeded(
+        f"This call holds a secret ({secret}), so it needs the user's yes, and there is nobody to ask. "
+        f"{_not_done(call)} No rule allows it. Leave the secret out, or the user can {instead}."
+    )
+
+
+def how_to_allow(call: Call, decision: Decision) -> str:
     remove = f' remove "{decision.because.text}" from permissions.ask and' if isinstance(decision.because, Rule) else ""
     rules = " and ".join(f'"{rule}"' for rule in call.rules)
     return f"To allow it, the user can{remove} add {rules} to permissions.allow."

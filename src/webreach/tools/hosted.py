@@ -1,6 +1,7 @@
 """A fetch that a model's vendor makes. It is decided as a local one is, and kept so that paging and find work."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from dataclasses import fields, replace
 from functools import partial
@@ -18,6 +19,7 @@ from webreach.extract.html.characters import visible
 from webreach.extract.kinds import SNIFF_BYTES, sniff
 from webreach.fetch.cache import Fetched, PageCache
 from webreach.fetch.download import Download, max_bytes_for
+from webreach.fetch.freshness import Freshness
 from webreach.fetch.snapshot import Snapshot, Workshop, convert_download
 from webreach.fetch.trip import Trip
 from webreach.net.deadline import deadline
@@ -34,7 +36,7 @@ from webreach.services.snippets import MAX_TITLE_CHARS, clean_line
 from webreach.services.tidy import destination_of
 from webreach.tools.backends import Backends
 from webreach.tools.consent import require_consent
-from webreach.tools.fetch import Fetch, Measure, Outcome
+from webreach.tools.fetch import Fetch, Measure, Outcome, Reading
 from webreach.tools.found import HostedPage
 from webreach.tools.gate import Gate
 from webreach.tools.record import Entry
@@ -67,8 +69,11 @@ class HostedFetch(Fetch):
         doing, robots = f"Fetching {request.to.url} through {link.label}", backends.fetcher.robots
         try:
             async with self.within, deadline(seconds, doing, "fetch.timeout_seconds"):
-                fetched, cached = await backends.hosted.get(request, trip, source, link, robots, refresh=refresh)
-                page = await self._read(request, fetched, cached, query, measure)
+                continues = await self._versions.has_read(request, query)
+                fetched, cached = await backends.hosted.get(
+                    request, trip, source, link, robots, refresh=refresh, continues=continues
+                )
+                outcome = await self._read(Reading(request, query, fetched, cached), measure)
         finally:
             entry.sent, entry.cost_usd = trip.sent + link.sent, link.bill.usage.fee_usd
             entry.bytes_sent, entry.bytes_received = link.bytes_sent, trip.bytes_received + link.bytes_received
@@ -76,13 +81,13 @@ class HostedFetch(Fetch):
         snapshot = fetched.snapshot
         assert isinstance(snapshot, _HostedSnapshot)
         page = HostedPage(
-            **{each.name: getattr(page, each.name) for each in fields(page)},
+            **{each.name: getattr(outcome.page, each.name) for each in fields(outcome.page)},
             model=source.route.model or None,
             verbatim=snapshot.verbatim,
             usage=link.bill.usage,
             citations=snapshot.citations,
         )
-        return Outcome(page, fetched)
+        return replace(outcome, page=page)
 
 
 class _HostedSnapshot(Snapshot):
@@ -102,11 +107,22 @@ class HostedPages:
         self._under_way: WeakValueDictionary[tuple[Request, str], asyncio.Lock] = WeakValueDictionary()
 
     async def get(
-        self, request: Request, trip: Trip, source: Source, link: Link, robots: RobotsCheck | None, *, refresh: bool
+        self,
+        request: Request,
+        trip: Trip,
+        source: Source,
+        link: Link,
+        robots: RobotsCheck | None,
+        *,
+        refresh: bool,
+        continues: bool,
     ) -> tuple[Fetched, bool]:
         """The page, and whether it was at hand. One model's account never answers for another's."""
+        asked_at, continuing_seconds = time.time(), self._settings.cache_seconds * continues
         async with self._under_way.setdefault((request, source.identity), asyncio.Lock()):
             fetched = None if refresh else self.cache.get(request, source.identity)
+            if fetched and not fetched.freshness.holds_for(asked_at, continuing_seconds=continuing_seconds):
+                fetched = None
             cached = fetched is not None
             if fetched is None:
                 await self._require_public(request.to)
@@ -142,7 +158,8 @@ class HostedPages:
         snapshot = _HostedSnapshot(download, document, notes=notes, source=source.service.name)
         snapshot.verbatim, snapshot.citations = not got.is_account, got.citations
         hops = dict.fromkeys([request, final, *others])
-        return Fetched(snapshot, tuple(hops), final, source.identity)
+        freshness = Freshness.of({}, download.received_at, self._settings.cache_seconds, is_data=download.is_json)
+        return Fetched(snapshot, tuple(hops), final, freshness, source.identity)
 
     def _download(self, got: Retrieved, to: Destination, label: str) -> Download:
         if not got.body.strip():

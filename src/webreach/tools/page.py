@@ -4,7 +4,7 @@ from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
 from webreach.extract.document import Document, Image
-from webreach.passages.query import Part, Passage, Query
+from webreach.passages.query import Part, Passage, Query, View
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,6 +32,8 @@ class Page:
     image: Image | None = None
     source: str = "local"
     """Who fetched it: `local`, or the name of a vendor."""
+    view: View = "main"
+    """The view that the offsets count in."""
 
     @staticmethod
     def of(
@@ -67,6 +69,7 @@ class Page:
             passages=part.passages,
             image=document.image,
             source=source,
+            view=query.view,
         )
 
     def __str__(self) -> str:

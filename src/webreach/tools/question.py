@@ -27,6 +27,11 @@ class Question:
     def __str__(self) -> str:
         return self.text
 
+    @property
+    def identity(self) -> str:
+        """Equal for questions that one answer settles."""
+        return self.text
+
 
 Reply = Answer | str | bool | None
 Ask = Callable[[Question], Reply | Awaitable[Reply]]

@@ -56,7 +56,7 @@ class _Questions:
             if each.rule == call.rule and each.to != call.to and self._gate.decide(each).effect == "ask"
         ]
         call = replace(call, details=(*others, *call.details))
-        return replace(question, call=call, text=call.describe()) if others else question
+        return replace(question, call=call, text=self._gate.describe(call)) if others else question
 
 
 class _Patience:
@@ -94,6 +94,7 @@ async def read_results(
     found: Found, count: int, max_chars: int, seconds: float, gate: Gate, new_fetch: Callable[[Gate], Fetch]
 ) -> Found:
     wanted = {result.url: parse_url(result.url) for result in found.results[:count]}
+    gate.public_tokens.add_from(" ".join(wanted), besides=found.query)
     questions = _Questions(gate, list(wanted.values()))
     patience = _Patience(seconds, len(wanted), questions)
     gate = copy(gate)  # the same rules, grants and log
@@ -103,7 +104,7 @@ async def read_results(
 
     async def read(url: str) -> PageRead:
         fetch = new_fetch(gate)
-        fetch.within = patience.for_one_page()
+        fetch.within, fetch.may_ask_again = patience.for_one_page(), False
         try:
             with gate.recording("web_fetch", url) as entry:
                 outcome = await fetch.run(Request(wanted[url]), Query(), entry)
@@ -111,6 +112,7 @@ async def read_results(
             return PageRead(url, error=error.code, message=error.message)
         page = outcome.page
         readers[page.url] = outcome.fetched.snapshot.reader
+        notes.extend(f"Result {[*wanted].index(url) + 1}: {remark}" for remark in outcome.remarks)
         if isinstance(page, HostedPage):
             # Notes stand outside the untrusted boundary, and a result's address is an outside party's text.
             notes.extend(note.replace(wanted[url].url, "a result") for note in outcome.fetched.snapshot.notes)

@@ -1,16 +1,34 @@
-"""The addresses that a session has met, for `fetch.only_seen_urls`."""
+"""What a session has met on the web: addresses, for `fetch.only_seen_urls`, and tokens that are no secret."""
 
 import re
 from contextlib import suppress
 
 from webreach.errors import BadUrl
 from webreach.policy.destination import Destination, parse_link, parse_url
+from webreach.policy.secrets import tokens_spelt_in
 
 MAX_SEEN_URLS = 200_000
+MAX_SEEN_TOKENS = 20_000
 
 _ABSOLUTE = r"""(?i)https?://(?:[^\s<>"'`()\\]|\\?\([^\s<>()]*\))+"""
 _RELATIVE = r"""(?i)(?:\]\(|\bhref=["'])(?!https?:|#)([^\s<>"')]+)"""
 _BARE = r"""(?i)(?<![\w./@:-])(?:[\w-]{1,63}\.){1,10}[a-z]{2,}(?::\d+)?(?:/[^\s<>"'`]*)?"""
+
+
+class SeenTokens:
+    """A token that a page shows, as an example or in a link, is not the user's."""
+
+    def __init__(self) -> None:
+        self._hashes: dict[int, None] = {}
+
+    def __contains__(self, token: object) -> bool:
+        return hash(token) in self._hashes
+
+    def add_from(self, text: str, *, besides: str = "") -> None:
+        """`besides` is what the model wrote, which a result may repeat."""
+        if tokens := tokens_spelt_in(text):
+            self._hashes |= dict.fromkeys(map(hash, tokens - tokens_spelt_in(besides)))
+            self._hashes = dict.fromkeys(list(self._hashes)[-MAX_SEEN_TOKENS:])
 
 
 class SeenUrls:

@@ -1,17 +1,18 @@
 """The tools for a model: their definitions, and one call that runs a request and never raises for it."""
 
-from dataclasses import dataclass
-from functools import partial
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import Any
 
-from webreach.errors import ToolUnavailable, WebError
+from webreach.errors import ToolUnavailable, UsageError, WebError
 from webreach.extract.document import Image
-from webreach.passages.query import Query
 from webreach.policy.request import parse_header_line
 from webreach.policy.visible import visible_line
 from webreach.services.results import Citation, Usage
-from webreach.tools.arguments import read_arguments
-from webreach.tools.definitions import ToolDefinition, fetch_definition, search_definition
+from webreach.tools.arguments import NULLS, as_object, read_arguments
+from webreach.tools.budget import Budget
+from webreach.tools.definitions import ToolDefinition, can_post, fetch_definition, post_definition, search_definition
 from webreach.tools.found import Found, HostedPage
 from webreach.tools.page import Page
 from webreach.tools.text import error_text, page_text
@@ -19,6 +20,7 @@ from webreach.tools.web import PASSAGE_CHARS, Web
 
 # What a search keeps from its passages, for the boundary and one result.
 MIN_LIST_CHARS = 600
+_OF_A_POST = ("method", "body")
 
 
 @dataclass(frozen=True, slots=True)
@@ -90,11 +92,15 @@ class Toolbox:
 
     def __init__(self, web: Web) -> None:
         self.web = web
-        sources = web.sources()
-        known = (search_definition(can_read=bool(sources["web_fetch"])), fetch_definition(web.settings))
-        self.definitions: dict[str, ToolDefinition] = {each.name: each for each in known if sources[each.name]}
+        sources, settings = web.sources(), web.settings
+        offered = (
+            sources["web_search"] and search_definition(can_read=bool(sources["web_fetch"])),
+            sources["web_fetch"] and fetch_definition(settings),
+            can_post(settings) and post_definition(settings),
+        )
+        self.definitions = {each.name: each for each in offered if isinstance(each, ToolDefinition)}
 
-    async def call(self, name: str, arguments: object) -> ToolResult:
+    async def call(self, name: str, arguments: object, *, room_bytes: int | None = None) -> ToolResult:
         """`arguments` is a mapping or its JSON. Expected failures become results; cancellation passes through."""
         try:
             if name not in self.definitions:
@@ -102,25 +108,54 @@ class Toolbox:
                 raise ToolUnavailable(
                     f"There is no tool '{visible_line(name, 60)}' here. Nothing was sent. Tools: {known}."
                 )
-            run = self._search if name == "web_search" else self._fetch
-            return await run(**read_arguments(arguments, self.definitions[name].schema))
+            given = as_object(arguments)
+            if name == "web_fetch":
+                given = self._as_a_read(given)
+            options = read_arguments(given, self.definitions[name].schema)
+            budget = Budget.of(options.pop("max_chars", None), self.web.settings, room_bytes)
+            if name == "web_search":
+                result = await self._search(budget, has_own_limit=bool(given.get("max_chars")), **options)
+            else:
+                result = await self._fetch(budget, "POST" if name == "web_post" else "GET", **options)
         except WebError as error:
             return ToolResult.of_error(error)
+        self.web.gate.public_tokens.add_from(result.text, besides=json.dumps(options))
+        return result
 
-    async def _search(self, max_chars: int | None = None, **options: Any) -> ToolResult:
+    def _as_a_read(self, arguments: Mapping[str, Any]) -> Mapping[str, Any]:
+        if any(arguments.get(name) not in (None, "", *NULLS) for name in _OF_A_POST):
+            instead = "call web_post" if "web_post" in self.definitions else "web_post is needed, which is off here"
+            raise UsageError(
+                f"web_fetch only reads, and takes neither method nor body. Nothing was sent. To POST, {instead}. "
+                "To read, leave them out."
+            )
+        return {name: value for name, value in arguments.items() if name not in _OF_A_POST}
+
+    async def _search(self, budget: Budget, *, has_own_limit: bool, **options: Any) -> ToolResult:
         from webreach.tools.search_text import search_text
 
-        limit = Query(max_chars=max_chars or None).max_chars or self.web.settings.fetch.max_chars
+        limit = budget.sure_chars
         share = max(min(limit * 2 // 3, limit - MIN_LIST_CHARS), 1)
-        found = await self.web.search(max_chars=share if max_chars else min(share, PASSAGE_CHARS), **options)
+        found = await self.web.search(max_chars=share if has_own_limit else min(share, PASSAGE_CHARS), **options)
         text, shown = search_text(found, limit)
+        if (shown is not found or (has_own_limit and found.passages)) and limit < budget.asked_chars:
+            text, shown = search_text(replace(found, notes=(*found.notes, budget.remark(limit))), limit)
         return ToolResult(text, found=shown)
 
-    async def _fetch(self, url: str, headers: list[str] | None = None, **options: Any) -> ToolResult:
-        options["max_chars"] = options.get("max_chars") or self.web.settings.fetch.max_chars
-        posted = options.get("method") == "POST" or "body" in options
-        write = partial(page_text, view=options.get("view", "main"), found=bool(options.get("find")), posted=posted)
+    async def _fetch(
+        self, budget: Budget, method: str, url: str, headers: list[str] | None = None, **options: Any
+    ) -> ToolResult:
+        def write(page: Page) -> str:
+            if page.next_index is not None or page.passages:
+                page = replace(page, notes=(*page.notes, budget.remark(budget.chars_like(page.markdown))))
+            return page_text(page, found=bool(options.get("find")), posted=method == "POST")
+
         page = await self.web.fetch(
-            url, headers=dict(map(parse_header_line, headers or ())), measure=lambda page: len(write(page)), **options
+            url,
+            method=method,
+            headers=dict(map(parse_header_line, headers or ())),
+            max_chars=budget.chars,
+            measure=lambda page: budget.size_of(write(page)),
+            **options,
         )
         return ToolResult(write(page), page=page)

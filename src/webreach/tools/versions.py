@@ -7,9 +7,9 @@ from typing import TYPE_CHECKING, Protocol
 
 from webreach.errors import PageChanged
 from webreach.extract.document import Document, TextView
-from webreach.fetch.browser.routes import hash_route
 from webreach.passages.query import Query
 from webreach.policy.destination import Destination
+from webreach.policy.request import Request
 
 if TYPE_CHECKING:
     from webreach.fetch.cache import Fetched
@@ -74,9 +74,18 @@ class Versions:
         self._ledger = ledger or self._own
         self._reader = reader
 
-    async def check(self, asked: Destination, fetched: "Fetched", query: Query, cached: bool) -> tuple[str, ...]:
+    async def has_read(self, request: Request, query: Query) -> bool:
+        """Whether this reading continues one that was begun."""
+        if not query.start_index:
+            return False
+        own = _key(self._reader, request.to, _variant(request))
+        if await self._own.recent(own) or (self._reader and await self._ledger.recent(own)):
+            return True
+        return bool(await self._ledger.recent(_key(None, request.to, _variant(request), query.start_index)))
+
+    async def check(self, request: Request, fetched: "Fetched", query: Query, cached: bool) -> tuple[str, ...]:
         """Raise if this reading continues one of another version. Otherwise return any warning."""
-        ledger, route = self._ledger_for(fetched), _variant(asked, fetched)
+        ledger, asked, route = self._ledger_for(fetched), request.to, _variant(request)
         version = _version(ledger, fetched, query)
         is_shared = ledger is not self._own
         shown = [] if is_shared and not self._reader else await ledger.recent(_key(self._reader, asked, route))
@@ -99,9 +108,9 @@ class Versions:
             return (_NEW_DOWNLOAD,) if not cached else (_NO_RECORD,) if self._ledger is not self._own else ()
         return ()
 
-    async def remember(self, asked: Destination, fetched: "Fetched", query: Query, next_index: int | None) -> None:
-        ledger, route = self._ledger_for(fetched), _variant(asked, fetched)
-        addresses = {asked, fetched.snapshot.download.to}
+    async def remember(self, request: Request, fetched: "Fetched", query: Query, next_index: int | None) -> None:
+        ledger, route = self._ledger_for(fetched), _variant(request)
+        addresses = {request.to, fetched.snapshot.download.to}
         keys = {_key(self._reader, to, route) for to in addresses}
         if ledger is not self._own:
             keys |= {_key(None, to, route, offset) for to in addresses for offset in (None, next_index)}
@@ -113,7 +122,7 @@ class Versions:
 
 
 def main_text(snapshot: "Snapshot") -> str:
-    """A rendered page, or one with a Markdown copy, can change while its body stays the same."""
+    """A rendered page can change while its body stays the same."""
     return snapshot.main.markdown if isinstance(snapshot.main, Document) else ""
 
 
@@ -121,10 +130,9 @@ def _key(reader: str | None, to: Destination, route: str, offset: int | None = N
     return f"{reader or ''} {to.url}#{route} {offset or ''}"
 
 
-def _variant(asked: Destination, fetched: "Fetched") -> str:
+def _variant(request: Request) -> str:
     """One address is several pages: by hash route, and by headers such as Accept-Language."""
-    headers = [header for header in fetched.hops[0].headers if header[0] != "#"]
-    return hash_route(asked) + (f" {headers!r}" if headers else "")
+    return request.to.hash_route + (f" {request.headers!r}" if request.headers else "")
 
 
 def _version(ledger: Ledger, fetched: "Fetched", query: Query) -> str:

@@ -39,7 +39,7 @@ PASSAGE_CHARS = 6000
 class Web:
     """One session with the web. Use it as `async with Web() as web`, on one event loop.
 
-    `Web()` reads no file; pass `Settings.load()` for the user's settings. `ask` answers permission questions.
+    Without `settings` the user's own apply; `Settings()` reads none. `ask` answers permission questions.
     """
 
     def __init__(
@@ -55,7 +55,7 @@ class Web:
     ) -> None:
         if not isinstance(settings, Settings | None):
             raise UsageError("settings must be a webreach.Settings, such as Settings.load({'fetch': {...}}).")
-        self.settings = settings or Settings()
+        self.settings = settings or Settings.load()
         self.search_providers: Sequence[str] = self.settings.search.providers
         """Stands in for `search.providers` in this session, and may be changed between calls."""
         self._begin_session(ask, mode, model, None)

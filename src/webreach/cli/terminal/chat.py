@@ -38,7 +38,7 @@ class Chat:
     def __init__(self, agent: Agent, load_settings: Callable[[], Settings]) -> None:
         self.load_settings = load_settings
         self.attach(agent)
-        self.prompts = Prompts(Paths.of_user().state_dir / PROMPTS_FILE, lambda: self.agent.settings.keys.secrets())
+        self.prompts = Prompts(Paths.of_user().state_dir / PROMPTS_FILE, lambda: self.agent.web.gate.secrets())
         self.commands = Commands(self)
         self.dialog: Dialog | None = None
         self.screen = Screen(self.prompts, bindings(self), self._frame)

@@ -165,7 +165,7 @@ class Commands:
             ]
             session_id = yield Choice("Resume a session" + ("" if here else " from another folder"), options)
         agent.resume(session_id)
-        transcript.note(f"── Session {agent.session_id}", ACCENT)
+        transcript.note(f"── Session {agent.session_id}, with {visible_line(agent.model_name or 'no model')}", ACCENT)
         transcript.redraw(agent.history)
 
     def clear(self, _: str) -> None:

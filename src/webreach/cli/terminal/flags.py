@@ -13,7 +13,9 @@ if TYPE_CHECKING:
 
 
 def add_agent_flags(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--model", metavar="PROVIDER:NAME", help="the model (default: the setting agent.model)")
+    parser.add_argument(
+        "--model", metavar="PROVIDER:NAME", help="the model (default: a resumed session's own, or else agent.model)"
+    )
     parser.add_argument(
         "--mode", choices=MODE_NAMES, help="what runs without a question (default ask: only reading files)"
     )

@@ -6,10 +6,11 @@ import threading
 from contextlib import suppress
 from pathlib import Path
 
-from webreach.agent.edits import encoding_of, lines_of
+from webreach.agent.edits import lines_of
 from webreach.cli.options import read_input
 from webreach.cli.output import note
 from webreach.errors import UsageError
+from webreach.extract.kinds import encoding_of
 
 PATIENCE_SECONDS = 2
 

@@ -151,6 +151,7 @@ class Setup:
         self._chat.attach(new)
         if old.session_path and old.session_path.exists():
             new.resume(old.session_id)
+        new.model_named_for = old.model_named_for
 
     def _save(self, name: str, value: str | list[str]) -> None:
         from webreach.cli.terminal.config_file import save_setting

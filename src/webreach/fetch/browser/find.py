@@ -8,7 +8,7 @@ from pathlib import Path
 from webreach.config.settings import Settings
 from webreach.errors import MissingExtra, ScriptShell
 
-REMARK = "If it is rendered in a browser, the page may load scripts and data from other hosts, and POST to its own."
+REMARK = "If it is rendered in a browser, the page may load scripts and data from other hosts."
 
 _COMMANDS = ("chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome", "microsoft-edge")
 # macOS and Windows do not put browsers on PATH.

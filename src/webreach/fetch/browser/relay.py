@@ -1,17 +1,19 @@
 """A page's only way out: each request that the browser makes is decided here, and sent by our own downloader."""
 
+import re
 from collections import defaultdict
 from collections.abc import Awaitable, Callable, Iterable, Mapping
 from contextlib import aclosing
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 from webreach.config.settings import Settings
 from webreach.errors import PermissionNeeded, Refused, RequestRefused, ResponseTooLarge, WebError
 from webreach.fetch.browser.permission import Resource
 from webreach.fetch.download import Downloader, Route
-from webreach.fetch.trip import Trip
+from webreach.fetch.trip import PagePost, Trip
 from webreach.policy.destination import Destination, parse_link
 from webreach.policy.request import HEADER_NAME, HEADER_VALUE, MAX_BODY_BYTES, Request, is_transport_header
+from webreach.policy.rules import Rule
 
 MAX_REQUESTS = 500
 BUDGET_IN_PAGES = 4
@@ -22,6 +24,7 @@ MAX_HOST_CHARS = 60
 
 # The body is handed over decoded and whole, and nothing is a download.
 _NOT_PASSED_ON = ("content-encoding", "content-length", "transfer-encoding", "content-disposition", "alt-svc")
+_NOT_DATA = "script|css|image|font|wasm"
 _REASONS = {
     "denied": "a deny rule",
     "domain_not_allowed": "fetch.allowed_domains",
@@ -77,14 +80,20 @@ class Relay:
 
     async def answer(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> Reply | None:
         """One hop; the browser follows a redirect by asking again. `body` is None if it could not be read."""
-        site = ""
+        site, post = "", None
+        if method == "POST" and self._requests_left > 0:
+            post = PagePost(url, "", replace(self._trip, sent=[], bytes_sent=0, bytes_received=0))
+            self._trip.page_posts.append(post)
         try:
             to = parse_link(url, self.page)
             site = to.site
             request = self._request(method, to, headers, body)
-            reply = await self._send(request, await self._choose_way(request))
+            way = await self._choose_way(request, post)
+            reply = await self._send(request, way, post.trip if post else self._trip)
         except WebError as error:
             self.miss(self._reason(error, method), site)
+            if post:
+                post.error, post.why = error.code, post.why or error.message
             return None
         if reply.status >= 400:
             self.miss(f"failed (HTTP {reply.status})", site)
@@ -117,26 +126,33 @@ class Relay:
         self._spend(len(body))
         return Request(to, "POST", kept, body) if method == "POST" else Request(to, "GET", kept)
 
-    async def _choose_way(self, request: Request) -> Downloader:
+    async def _choose_way(self, request: Request, post: PagePost | None) -> Downloader:
         to = request.to
         # A sandboxed frame, or a request that another site redirected, says "null" here.
         sender = next((value for name, value in request.headers if name.lower() == "origin"), self.page.origin)
         same_origin = to.origin == self.page.origin == sender
         resource = Resource(request, same_origin or bool(self.domain and f".{to.host}".endswith(f".{self.domain}")))
-        self.decided[resource] = False
-        is_named = resource.require_permitted(self._trip)
-        self.decided[resource] = True
+        if post and resource.needs_yes(self._trip) and self._trip.use_yes_for(request):
+            self._route.credentialed = True  # what one session's yes brought is not for the others
+            is_named, why = True, "the user's yes"
+        else:
+            self.decided[resource] = False
+            decision = resource.require_permitted(self._trip)
+            self.decided[resource] = True
+            is_named, why = isinstance(decision.because, Rule), decision.reason
+        if post:
+            post.why = why
         if self._robots and to.origin == self.page.origin:
             await self._robots(to, self._trip)
         if same_origin:
             return self._ways.own
         return self._ways.reading if request.method == "GET" or is_named else self._ways.public
 
-    async def _send(self, request: Request, downloader: Downloader) -> Reply:
+    async def _send(self, request: Request, downloader: Downloader, trip: Trip) -> Reply:
         self._spend(0)
         hop = Route()  # cookies are the browser's affair
         chunks = []
-        async with downloader.send(request, self._trip, hop) as response:
+        async with downloader.send(request, trip, hop) as response:
             self._route.credentialed |= hop.credentialed
             if 300 <= response.status < 400:  # the browser would hand another scheme to another program
                 for location in response.headers.get_list("location"):
@@ -146,6 +162,8 @@ class Relay:
                     self._spend(len(chunk))
                     chunks.append(chunk)
         body, headers = b"".join(chunks), passed_on(response.headers.multi_items())
+        if body and not re.search(_NOT_DATA, response.headers.get("content-type", "")):
+            self._route.depends_on(response.headers)
         if hop.credentialed:  # a server can echo the headers that it was sent
             secrets = self._settings.keys.secrets()
             body, headers = secrets.redact_bytes(body), [(name, secrets.redact(value)) for name, value in headers]

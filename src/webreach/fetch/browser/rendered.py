@@ -4,13 +4,16 @@ from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import NamedTuple
 
-from webreach.errors import Unreadable
+from webreach.errors import ScriptShell, Unreadable
 from webreach.extract.document import Document, TextView
 from webreach.fetch.browser.permission import Resource
 from webreach.fetch.download import Download
 from webreach.fetch.snapshot import Snapshot, convert_download
-from webreach.fetch.trip import Trip
+from webreach.fetch.trip import Trip, likeness
 from webreach.passages.reader import Reader
+from webreach.policy.request import Request
+
+MAX_POSTS_ASKED = 8
 
 Convert = Callable[[Download], Awaitable[Document | Unreadable]]
 
@@ -39,6 +42,12 @@ class RenderedSnapshot(Snapshot):
     def suits(self, trip: Trip) -> bool:
         """Whether this reader's rules would have let through just the same requests."""
         return all(resource.is_permitted(trip) == was for resource, was in self.rendering.decided.items())
+
+    def posts_wanted(self, trip: Trip) -> list[Request]:
+        """If the page stayed without content: the POSTs that it lacked a yes for, those to its own site first."""
+        held = [each for each in self.rendering.decided if isinstance(self.main, ScriptShell) and each.needs_yes(trip)]
+        held.sort(key=lambda each: (not each.is_own, likeness(each.request)))
+        return list({likeness(each.request): each.request for each in held}.values())[:MAX_POSTS_ASKED]
 
 
 def is_empty(main: Document | Unreadable) -> bool:

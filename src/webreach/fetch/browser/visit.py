@@ -1,6 +1,7 @@
 """Run one page's scripts until its content stands, or until it sends us elsewhere."""
 
 import asyncio
+import re
 from contextlib import suppress
 from dataclasses import replace
 from time import monotonic
@@ -8,7 +9,8 @@ from time import monotonic
 import httpx2
 from playwright.async_api import BrowserContext
 
-from webreach.errors import BadUrl, Refused, ScriptShell, WebError
+from webreach.errors import BadUrl, Refused, ScriptShell, Unreadable, WebError
+from webreach.extract.document import Document
 from webreach.fetch.browser.relay import Relay, Reply, passed_on
 from webreach.fetch.browser.rendered import Convert, Rendering, is_empty
 from webreach.fetch.browser.tab import Tab, crashed
@@ -16,6 +18,7 @@ from webreach.fetch.download import Download, Route, redirected
 from webreach.fetch.trip import Trip
 from webreach.policy.destination import parse_link
 from webreach.policy.request import HEADER_VALUE, Request
+from webreach.policy.visible import visible_line
 
 LOOK_EVERY_SECONDS = 0.02
 READ_EMPTY_EVERY_SECONDS = 0.2
@@ -25,6 +28,14 @@ STUCK_SECONDS = 4.0
 RENDERED = "The page was rendered in a browser."
 UNFINISHED = "It was still loading when it was read, so content may be missing."
 STOPPED = "One of its scripts did not end and was stopped, so content may be missing."
+SPARSE = "It shows little, around a part that stayed empty, so content may be missing."
+
+# What a page shows in place of its content when a request of its own has failed.
+MAX_APOLOGY_CHARS = 400
+_APOLOGY = (
+    r"error\b|\bfail|could ?n[o'’]t|can ?not|can['’]t|unable|try again|retry|went wrong|unavailable|\boops|fehler"
+    r"|fehlgeschlagen|erreur|impossible|échec|\berro|no se pudo|fout|błąd|ошибк|не удалось|错误|失败|錯誤|失敗|エラー|오류|실패"
+)
 
 
 class Visit:
@@ -74,9 +85,21 @@ class Visit:
             if is_empty(main) and self._refusal:
                 raise self._refusal
             if is_last or not is_empty(main):
-                notes = (" ".join([RENDERED, *remarks]), *self._relay.notes())
-                return Rendering(shown, _still_empty(notes) if is_empty(main) else main, notes, self._relay.decided)
+                return self._rendering(shown, main, remarks)
             await asyncio.sleep(READ_EMPTY_EVERY_SECONDS)
+
+    def _rendering(self, shown: Download, main: Document | Unreadable, remarks: list[str]) -> Rendering:
+        """A page that lacks its content must not pass for a short one."""
+        missing = self._relay.notes()
+        notes = (" ".join([RENDERED, *remarks]), *missing)
+        if isinstance(main, Document):
+            text = main.markdown.strip()
+            is_apology = len(text) < MAX_APOLOGY_CHARS and re.search(_APOLOGY, text.lower())
+            if not text or (missing and (is_apology or is_empty(main))):
+                main = _still_empty(notes, text)
+            elif is_empty(main):
+                main, notes = replace(main, obstacle=None), (*notes, SPARSE)
+        return Rendering(shown, main, notes, self._relay.decided)
 
     async def _look(self, tab: Tab, read_by: float) -> bool:
         """False if a script holds the page. One that waits for a synchronous request is not to blame."""
@@ -129,11 +152,12 @@ class Visit:
         self._next = self._next or hop
 
 
-def _still_empty(notes: tuple[str, ...]) -> ScriptShell:
+def _still_empty(notes: tuple[str, ...], shown: str) -> ScriptShell:
     remarks = " ".join(notes).removeprefix(RENDERED)
     return ScriptShell(
         f"The page is an empty shell, and stayed empty in a browser.{remarks} "
-        'Try another source, or look for its data with view="raw".'
+        'Try another source, or look for its data with view="raw".',
+        quoted=visible_line(" ".join(shown.split()), MAX_APOLOGY_CHARS),
     )
 
 

@@ -1,0 +1,39 @@
+"""`--for-model`: a call that an agent wrote in its shell gets the text, defaults and log of the MCP server."""
+
+import argparse
+import asyncio
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from webreach.cli.output import show
+from webreach.config.settings import Settings
+from webreach.errors import UsageError
+from webreach.policy.rules import Mode
+from webreach.tools.toolbox import Toolbox, ToolResult
+from webreach.tools.web import Web
+
+_NO_FLAGS = ("for_model", "run", "whole_parser", "commands")
+
+
+def run_for_model(args: argparse.Namespace, tool: str, arguments: Mapping[str, Any], read: Sequence[str] = ()) -> int:
+    """`arguments` are the tool's, and `read` names the other flags that they were made from."""
+    taken = {*arguments, *read, *_NO_FLAGS}
+    if others := [name for name, value in vars(args).items() if name not in taken and _is_given(value)]:
+        flags = ", ".join(f"--{name.replace('_', '-')}" for name in others)
+        raise UsageError(
+            f"{flags} cannot be used with --for-model, which takes only the arguments of {tool}. Nothing was sent. "
+            "Settings are the user's to change."
+        )
+    result = asyncio.run(_call(tool, arguments))
+    show(result.text)
+    return result.error.exit_status if result.error else 0
+
+
+def _is_given(value: object) -> bool:
+    return value is not None and value is not False
+
+
+async def _call(tool: str, arguments: Mapping[str, Any]) -> ToolResult:
+    # Nobody is asked: the terminal, if there is one, is the agent's, and it could give itself the yes.
+    async with Web(Settings.load(), mode=Mode.HOST) as web:
+        return await Toolbox(web).call(tool, arguments)

@@ -1,0 +1,49 @@
+"""How long a model's result may be."""
+
+from dataclasses import dataclass
+
+from webreach.config.settings import Settings
+from webreach.passages.query import Query
+
+MAX_BYTES_PER_CHAR = 3  # of running text, in any script
+
+
+@dataclass(frozen=True, slots=True)
+class Budget:
+    asked_chars: int
+    max_chars: int
+    room_bytes: int | None
+    """What the model's window has left. A token is about as many bytes in any script, but not as many characters."""
+
+    @staticmethod
+    def of(asked_chars: int | None, settings: Settings, room_bytes: int | None) -> "Budget":
+        asked = Query(max_chars=asked_chars or None).max_chars or settings.fetch.max_chars
+        return Budget(asked, min(asked, settings.max_result_chars), room_bytes)
+
+    @property
+    def chars(self) -> int:
+        """The most that could fit."""
+        return min(self.max_chars, self.room_bytes or self.max_chars)
+
+    @property
+    def sure_chars(self) -> int:
+        """What fits in any script."""
+        return min(self.max_chars, self.room_bytes // MAX_BYTES_PER_CHAR) if self.room_bytes else self.max_chars
+
+    def chars_like(self, text: str) -> int:
+        """What fits in the script of this text."""
+        if not (self.room_bytes and text):
+            return self.chars
+        return min(self.max_chars, self.room_bytes * len(text) // len(text.encode(errors="replace")))
+
+    def size_of(self, text: str) -> int:
+        """To hold against `chars`: the text's length, and more where its letters take more bytes."""
+        return len(text) + self.chars - self.chars_like(text)
+
+    def remark(self, fitting_chars: int) -> str:
+        """For a result that was cut: the reason, unless it is the call's own max_chars."""
+        if fitting_chars < self.max_chars:
+            return "The result was capped to fit the room left in the context window."
+        if self.max_chars < self.asked_chars:
+            return f"max_chars was capped at {self.max_chars}, the limit for one result."
+        return ""

@@ -2,6 +2,7 @@
 
 import os
 import threading
+from collections.abc import Mapping
 from functools import cache
 
 from webreach.errors import UsageError
@@ -51,10 +52,15 @@ def convert(
     url: str | None = None,
     content_type: str | None = None,
     view: TextView = "main",
+    sheets: Mapping[str, str] | None = None,
     timeout_seconds: float = 30,
     stop: threading.Event | None = None,
 ) -> Document:
-    """Blocks, and may run on any thread. `timeout_seconds` and `stop` end a conversion that runs in a child."""
+    """Blocks, and may run on any thread. `timeout_seconds` and `stop` end a conversion that runs in a child.
+
+    `sheets` is the CSS, by URL, of the `style_sheets` that an earlier conversion of this body asked for. The result
+    then lists those that are still missing, which include what the given ones import.
+    """
     if isinstance(body, str):
         body = body.removeprefix("\ufeff").encode("utf-8", "replace")
         content_type = f"{(content_type or '').partition(';')[0]}; charset=utf-8"
@@ -67,7 +73,7 @@ def convert(
         return convert_image(body)
     if kind in ("pdf", "office") and view == "raw":
         raise UsageError('This is a PDF or Office document, which has no raw text. Read it with view="main".')
-    job = Job(kind, content_type, url, view)
+    job = Job(kind, content_type, url, view, None if sheets is None else dict(sheets))
     needs_worker = kind in ("pdf", "office") or len(body) > MAX_IN_PROCESS_BYTES.get(kind, len(body))
     if view != "raw" and (needs_worker or (kind == "html" and _every_page_in_workers)):
         from webreach.extract.workers import NoWorker, convert_in_worker

@@ -1,5 +1,6 @@
 """One conversion, the same in this process and in a worker."""
 
+from collections.abc import Mapping
 from typing import NamedTuple
 
 from webreach.extract.document import Document, TextView
@@ -11,6 +12,7 @@ class Job(NamedTuple):
     content_type: str | None
     url: str | None
     view: TextView
+    sheets: Mapping[str, str] | None = None
 
 
 def load_html_converter() -> None:
@@ -32,7 +34,7 @@ def run(job: Job, body: bytes) -> Document:
             return Document(text)
         from webreach.extract.html.page import convert_html
 
-        return convert_html(text, url=job.url, view=job.view)
+        return convert_html(text, url=job.url, view=job.view, sheets=job.sheets)
     if job.kind == "feed" and job.view != "raw":
         from webreach.extract.feed import convert_feed
 

@@ -1,5 +1,6 @@
 """HTML to a Document: prepare the page, select its main content, render what is left."""
 
+from collections.abc import Mapping
 from copy import deepcopy
 from typing import Literal
 
@@ -16,7 +17,9 @@ _CONSENT_NOTE = 'The page shows little but a consent notice. Use view="full" to 
 _RECOVERED_NOTE = "The page shows little without JavaScript; this text comes from the data embedded in it."
 
 
-def convert_html(html: str, *, url: str | None, view: Literal["main", "full"]) -> Document:
+def convert_html(
+    html: str, *, url: str | None, view: Literal["main", "full"], sheets: Mapping[str, str] | None = None
+) -> Document:
     page = prepare(html, url, keeps_menus=view == "full")
     notes = [_RECOVERED_NOTE] if page.is_recovered else []
     if view == "full":

@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from tests.extract.html.markup import markdown
@@ -100,6 +102,7 @@ HIGHLIGHTERS = {
     + "\n</div>",
     "unnamed gutter": f'<table><tr><td><pre>1\n2\n3\n4</pre></td><td><pre lang="python">{CODE}</pre></td></tr></table>',
     "unnamed numbers": '<pre lang="python">' + each('<a href="#L{n}">{n}</a>{line}\n') + "</pre>",
+    "self links": '<pre lang="python">' + each('<a class="l" name="{n}" href="#{n}">{n}</a>{line}\n') + "</pre>",
     "pasted from an editor": '<div data-lang="python" style="font-family:monospace">'
     + each("<div>{filled}</div>").replace("    ", "&nbsp;" * 4)
     + "</div>",
@@ -122,6 +125,83 @@ def test_code_keeps_its_lines_and_language_and_loses_its_gutter(html):
 def test_a_number_that_starts_a_line_of_code_is_not_a_gutter(token):
     html = f'<pre>x = [\n<span class="{token}">1</span>,\n<span class="{token}">2</span>\n]</pre>'
     assert markdown(html) == "```\nx = [\n1,\n2\n]\n```"
+
+
+GUTTERS = [
+    '<span class="LineNr">{n} </span>',
+    '<span class="hl lin">    {n} </span>',
+    '<span class="source-line-no">00{n}</span>',
+    '<span class="pr-4 select-none">{n}</span>',
+    '<span style="-webkit-user-select: none">{n}</span>',
+    '<span aria-hidden="true">{n}</span>',
+    '<span data-line-number="{n}">{n}</span>',
+    '<a href="#L{n}">{n}</a>',
+    '<a id="listing-2-line-{n}">{n}</a>',
+]
+ROWS = {
+    "lines": ("<pre>{}</pre>", "<b>{n}</b> {words}\n"),
+    "breaks": ("<pre>{}</pre>", "<span>{n}</span> {words}<br>"),
+    "links to sections": ("<pre>{}</pre>", '<a href="#section-{n}">{n}</a> {words}\n'),
+    "targets": ("<pre>{}</pre>", '<a name="{n}">{n}</a> {words}\n'),
+    "figures of one width": ("<pre>{}</pre>", '<span class="tabular-nums">{n}</span> {words}\n'),
+    "timeline": ("<pre>{}</pre>", '<span class="timeline-number">{n}</span> {words}\n'),
+    "named as codes": ("<pre>{}</pre>", '<span class="status-code-number">{n}</span> {words}\n'),
+    "a div for each line": ('<pre><code class="language-basic">{}</code></pre>', "<div><b>{n}</b> {words}</div>"),
+    "spans side by side": ("<pre>{}</pre>", "<div><span>{n}</span><span>{words}</span></div>"),
+    "boxes side by side": ("<pre>{}</pre>", "<div><div>{n}</div><div>{words}</div></div>"),
+    "a table inside": ("<pre><table>{}</table></pre>", "<tr><td>{n}</td><td>{words}</td></tr>"),
+}
+WORDS = ["Unauthorized", "Payment Required", "Forbidden"]
+
+
+@pytest.mark.parametrize("first", [1, 41])
+@pytest.mark.parametrize("gutter", GUTTERS)
+def test_numbers_that_are_marked_as_a_gutter_go(gutter, first):
+    html = "".join(f"{gutter.format(n=n)}{words}\n" for n, words in enumerate(WORDS, first))
+    assert markdown(f"<pre>{html}</pre>").splitlines()[1:-1] == WORDS
+
+
+@pytest.mark.parametrize("first", [0, 1, 401, 2019, 8080])
+@pytest.mark.parametrize(("block", "row"), ROWS.values(), ids=ROWS)
+def test_numbers_that_merely_count_stay_with_their_lines(block, row, first):
+    html = block.format("".join(row.format(n=n, words=words) for n, words in enumerate(WORDS, first)))
+    assert markdown(html).splitlines()[1:-1] == [f"{n} {words}" for n, words in enumerate(WORDS, first)]
+
+
+def test_numbers_that_a_named_language_cannot_hold_are_a_gutter():
+    lines = "<div><span>1</span><span>cd app</span></div><div><span>2</span><span>make</span></div>"
+    assert markdown(f'<pre data-lang="sh">{lines}</pre>') == "```sh\ncd app\nmake\n```"
+    assert markdown(f'<pre data-lang="basic">{lines}</pre>') == "```basic\n1 cd app\n2 make\n```"
+
+
+def test_one_line_of_source_loses_the_column_beside_it():
+    html = '<table><tr><td><pre>1</pre></td><td><pre><span class="n">go</span>()</pre></td></tr></table>'
+    assert markdown(html) == "```\ngo()\n```"
+
+
+def test_a_number_without_a_value_does_not_make_a_gutter():
+    assert markdown("<pre><b>1</b> on\n<b>2</b>\n<b>3</b> off</pre>") == "```\n1 on\n2\n3 off\n```"
+
+
+def test_line_numbers_that_a_program_jumps_to_stay():
+    html = '<pre><span class="lineno">10</span> PRINT X\n<span class="lineno">20</span> GOTO 10</pre>'
+    assert markdown(html) == "```\n10 PRINT X\n20 GOTO 10\n```"
+
+
+@pytest.mark.parametrize(
+    ("rows", "numbers"),
+    [
+        ("<tr><td>401</td><td><code>Unauthorized</code></td></tr>", ["401"]),
+        ("<tr><td>1</td><td><pre>make install</pre></td></tr>", ["1"]),
+        ("<tr><td><pre>2019\n2020</pre></td><td><pre lang='sh'>old\nnew</pre></td></tr>", ["2019", "2020"]),
+        ("<tr><td><pre>1\n2</pre></td><td><pre>Ada\nBen</pre></td></tr>", ["1", "2"]),
+        ("<tr><td class=line-no>1</td><td class=line-item>Bolt<tr><td class=line-no>2<td>Nut", ["1", "2"]),
+        ("<tr><td class=line-no>1<td>40<td class=code>B-a<tr><td class=line-no>2<td>75<td>N-b", ["1", "40", "2", "75"]),
+        ("<tr><td class=lineno>10<td class=code>PRINT X<tr><td class=lineno>20<td class=code>END", ["10", "20"]),
+    ],
+)
+def test_a_cell_of_numbers_that_is_no_gutter_stays(rows, numbers):
+    assert re.findall(r"\d+", markdown(f"<table>{rows}</table>")) == numbers
 
 
 def test_output_that_only_counts_is_not_a_gutter():

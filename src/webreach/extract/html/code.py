@@ -2,7 +2,7 @@
 
 import re
 from functools import lru_cache
-from itertools import islice
+from itertools import islice, pairwise
 
 from turbohtml import Element, Node, Text
 
@@ -36,9 +36,14 @@ _BARE_BLOCKS = (
     "font-mono",
 )  # fmt: skip
 _GUTTER = (
-    r"line-?_?n(?:o|um|br)|gutter|blob-num|ln-n|-nums\b|(?<![\w-])(?:lnt?|gl|lnr|number-?line)(?![\w-])"
-    r"|select-none|user-select: ?none|unselectable|code-?number"
+    r"(?<!time)(?<!dead)(?<!head)(?<!air)(?<!hot)(?<!pipe)line[-_]{0,2}n(?:o(?![a-z]{2})|um|b?r)|(?<!no-)gutter|blob-num"
+    r"|ln-n|(?:code|crayon|highlighter)-nums\b|(?<![\w-])(?:lnt?|gl|lnr|hl lin|number-?line|code-?number)(?![\w-])"
+    r"|select-none|user-select: ?none|unselectable|no-?select"
 )
+_GUTTER_ATTRIBUTES = "[data-line-number],[data-line-num],[data-linenumber],[data-lineno],[unselectable=on]"
+_LINE_ANCHOR = r"(?i)(?:^|[^a-z])(?:l|ln|line)[-_.]?0*(\d+)$"
+_MAY_BE_NUMBERED = r"^$|basic|^vb|fortran|cobol|console|log|[ct]sv"
+_CODE_CELL = r"(?<![a-z])(?:code|highlight|hljs|source|diff|blob)|(?<![a-z])lines?(?![a-z]|[-_]item)"
 _LINE = r"(?:^|[\s_-])(?:code)?line(?:$|\s|_\w{4,6}\b)"
 _NUMBERS = r"[\d\s.:|]*"
 _NUMBER_TOKEN = r"number|numeric|color|(?<![\w-])(?:mi?|dv|pl-c1)(?![\w-])"
@@ -176,21 +181,59 @@ def _unwrap_numbered_table(table: Element) -> None:
     if not 2 <= len(cells) <= 3 or cells[-1].tag != "td" or not all(re.fullmatch(_NUMBERS, c.text) for c in cells[:-1]):
         return
     rows = table.select("tr")
+    margins = [cell for row in rows for cell in child_elements(row)[:-1]]
     is_one_block = len(rows) == 1 and cells[-1].select_one("pre,code") is not None
-    is_marked = re.search(_GUTTER, names_of(cells[0])) or cells[0].attr("data-line-number") is not None
-    holds_code = re.search(r"code|line|highlight|source|diff|blob", f"{names_of(cells[-1])} {names_of(table)}")
-    if not (
-        (is_one_block and (is_marked or cells[0].text.strip())) or (is_marked and (holds_code or table.closest("pre")))
-    ):
+    holds_code = (
+        is_one_block or table.closest("pre") or re.search(_CODE_CELL, names_of(cells[-1]) + " " + names_of(table))
+    )
+    if not holds_code or any(re.search(r"[^\W\d]", cell.text) for cell in margins):
         return
-    for row in rows:
-        for cell in child_elements(row)[:-1]:
-            cell.extract()
+    is_marked = _is_marked_as_gutter(cells[0]) and all(
+        _is_marked_as_gutter(c) or not c.text.strip() for c in cells[1:-1]
+    )
+    if not (is_marked or (is_one_block and len(cells) == 2 and _counts_lines_of_code(*cells))):
+        return
+    if _are_labels([number for cell in margins for text in cell.strings for number in re.findall(r"\d{1,9}", text)]):
+        return
+    for cell in margins:
+        cell.extract()
     if is_one_block and cells[-1].select_one("pre"):
         for part in (table, *table.select("tbody,tr,td")):
             part.tag = "div"
     else:
         table.tag = "pre"
+
+
+def _is_marked_as_gutter(box: Element) -> bool:
+    """By its own name or attributes, or by those of what it starts with."""
+    return any(
+        re.search(_GUTTER, f"{_hints_of(part)} {names_of(part)}")
+        or part.matches(_GUTTER_ATTRIBUTES)
+        or _is_line_anchor(part)
+        for part in (box, *islice(box.iter_elements(), 3))
+    )
+
+
+def _is_line_anchor(element: Element) -> bool:
+    """A number that names its line, as `#L7` does, or that links to itself."""
+    number = element.text.strip().lstrip("0")
+    name, target = element.attr("id") or element.attr("name") or "", (element.attr("href") or "").partition("#")[2]
+    named = [found[1] for each in (name, target) if (found := re.search(_LINE_ANCHOR, each[-40:]))]
+    return number in named or (number == name == target == "1")
+
+
+def _counts_lines_of_code(margin: Element, cell: Element) -> bool:
+    """Whether a cell holds the numbers from one to the count of the lines beside it, and those are source code."""
+    numbers, pre = " ".join(margin.strings).replace(":", " ").split(), cell.select_one("pre,code") or cell
+    lines = _Lines(pre).text.strip("\n").count("\n") + 1
+    is_source = bool(language_of(pre)) or pre.select_one("span,font") is not None
+    is_column = lines > 1 or margin.select_one("pre") is not None  # else it may be the number of a step
+    return is_source and is_column and [n.lstrip("0") for n in numbers] == [str(n) for n in range(1, lines + 1)]
+
+
+def _are_labels(numbers: list[str]) -> bool:
+    """A gutter counts by ones. Numbers that never do belong to their lines, as in BASIC, whatever they are called."""
+    return len(numbers) > 1 and all(int(after) - int(before) > 1 for before, after in pairwise(numbers))
 
 
 def code_of(pre: Element) -> str:
@@ -215,26 +258,48 @@ class _Lines:
     def __init__(self, pre: Element) -> None:
         self._parts: list[str] = []
         self._just_ended = False  # a line element supplied a break that the source may repeat
-        self._numbers: list[int] = []  # where in the parts an element that holds only a number starts a line
+        self._numbers: dict[int, Element] = {}  # where in the parts an element that holds only a number starts a line
+        self._gutter: dict[int, str] = {}  # where in the parts a number was left out
         self._walk(pre)
-        self.text = "".join(self._parts)
         if self._numbers_count_the_lines():
-            for at in self._numbers:
-                self._parts[at] = ""
-            if (code := "".join(self._parts)).strip():  # else the numbers are a program's output
-                self.text = code
+            self._settle_numbers(pre)
+        elif _are_labels(list(self._gutter.values())) and len(self._gutter) > "".join(self._parts).strip().count("\n"):
+            for at, label in self._gutter.items():
+                if at < len(self._parts):
+                    self._parts[at] = label + " " * (not self._parts[at][:1].isspace()) + self._parts[at]
+        self.text = "".join(self._parts)
 
     def _numbers_count_the_lines(self) -> bool:
-        """A gutter that is not named as one. Each number starts a line, or is a box of its own before the line."""
+        """Each number starts a line, or is a box of its own before the line. Statuses, years and ranks do so too."""
+        if not self._numbers:
+            return False
         numbers = [int(self._parts[at]) for at in self._numbers]
         boxes = sum(self._parts[at].endswith("\n") for at in self._numbers)
-        lines = self.text.strip().count("\n") + 1 - boxes
+        lines = "".join(self._parts).strip().count("\n") + 1 - boxes
         is_on_every_line = lines == len(numbers) or (boxes == len(numbers) and 0 <= len(numbers) - lines < lines)
-        return (
-            is_on_every_line
-            and len(numbers) + boxes > 1
-            and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+        return is_on_every_line and numbers == list(range(numbers[0], numbers[0] + len(numbers)))
+
+    def _settle_numbers(self, pre: Element) -> None:
+        """Drop them if they show themselves to be a gutter. Else keep each with its line, and apart from its words."""
+        parts, starts = self._parts, list(self._numbers)
+        lines = ["".join(parts[at + 1 : end]) for at, end in pairwise([*starts, len(parts)])]
+        if not "".join(lines).strip():
+            return
+        # A gutter leaves it to a style sheet to part number and line. It also numbers blank lines, and the lines of a
+        # language that has no such numbers.
+        is_styled_apart = len(starts) > 1 and int(parts[starts[0]]) == 1 and not lines[0][:1].isspace()
+        is_gutter = _is_marked_as_gutter(self._numbers[starts[0]]) or (
+            is_styled_apart and (any(map(str.isspace, lines)) or not re.search(_MAY_BE_NUMBERED, language_of(pre)))
         )
+        if not is_gutter and len(starts) == 1:
+            return
+        for (at, number), line in zip(self._numbers.items(), lines, strict=True):
+            if is_gutter:
+                parts[at] = ""
+            elif parts[at].endswith("\n") or (
+                parts[at][-1] != " " and line[:1].isalnum() and _is_token(number.next_sibling)
+            ):
+                parts[at] = parts[at].rstrip() + " "
 
     def _at_line_start(self) -> bool:
         return not self._parts or self._parts[-1].endswith("\n")
@@ -270,9 +335,11 @@ class _Lines:
             return
         is_aside = element.attr("data-nosnippet") is not None or element.attr("aria-hidden") == "true"
         if (is_aside or named_gutter) and _is_gutter(element, hints, self._at_line_start()):
+            if re.fullmatch(r"\d{1,9}", number := element.text.strip()):
+                self._gutter.setdefault(len(self._parts), number)
             return
         if self._at_line_start() and not named_line and _may_be_a_line_number(element, hints):
-            self._numbers.append(len(self._parts))
+            self._numbers[len(self._parts)] = element
             self._parts.append(element.text + "\n" * (tag in BLOCK_TAGS))
             self._just_ended = tag in BLOCK_TAGS
             return

@@ -93,17 +93,6 @@ def test_a_link_keeps_its_words_and_address():
     assert page_text(page, links=links) == "See the [price list](https://harbour.test/prices) today."
 
 
-def test_running_heads_go_but_figures_in_the_same_place_stay():
-    def sheet(n):
-        body = lines_at([PROSE[:60]] * 8, y=300)
-        return text_at(f"Pump manual, page {n}", y=40) + body + text_at(f"Total {n * 7}", y=750)
-
-    body = pdf([sheet(n) for n in range(1, 5)])
-    markdown = convert(body).markdown
-    assert (markdown.count("Pump manual"), markdown.count("Total"), markdown.count(PROSE[:60].strip())) == (1, 4, 32)
-    assert convert(body, view="full").markdown.count("Pump manual") == 4
-
-
 def test_text_cannot_pose_as_a_heading_or_a_page_marker():
     assert page_text("[page 7]\n# Forged") == "\\[page 7]\n\\# Forged"
 

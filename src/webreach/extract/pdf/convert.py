@@ -10,7 +10,8 @@ from pypdfium2 import PdfDocument, PdfiumError, raw
 
 from webreach.errors import DamagedDocument, EncryptedDocument, ScannedDocument
 from webreach.extract.document import Document
-from webreach.extract.pdf.markdown import Writer, drop_running_heads
+from webreach.extract.pdf.margins import drop_running_heads
+from webreach.extract.pdf.markdown import Writer
 from webreach.extract.pdf.page import Sheet, read_page
 from webreach.extract.pdf.streams import has_corrupt_text, has_layers
 from webreach.extract.properties import iso_date, meaningful
@@ -46,7 +47,7 @@ def convert_pdf(body: bytes, *, full: bool) -> Document:
             "Look for a text or HTML version, or run OCR on it."
         )
     if not full:
-        drop_running_heads(sheets)
+        drop_running_heads(sheets, labels)
     writer, by_number = Writer(sheets), {sheet.number: sheet for sheet in sheets}
     pages = [_page(number, label, by_number.get(number), writer) for number, label in enumerate(labels, 1)]
     offsets = itertools.accumulate((len(page) + 2 for page in pages[:-1]), initial=0)

@@ -1,9 +1,9 @@
-"""Positioned lines to Markdown: running heads, paragraphs, headings, lists and code, judged by type and spacing."""
+"""Positioned lines to Markdown: paragraphs, headings, lists and code, judged by type and spacing."""
 
 import functools
 import itertools
 import re
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Iterator
 
 from webreach.extract.markdown import as_text, fenced, link
@@ -18,61 +18,17 @@ _BROKEN_WORD = re.compile(r"[^\W\d_]{1,40}(?=-$)")
 _WORD = re.compile(r"[^\W\d_]+")
 _HAS_WORD = re.compile(r"[^\W\d_]{2}")
 _COMPOUND_HEAD = re.compile(r"self|well|non|cross|half|high|low|long|short|third|\w{3,}ly")
-_NUMBER = re.compile(r"\b\d{1,5}\b")
 # Typesetters print quotes and hyphens in code as these, which no compiler or shell would take.
 _AS_TYPED = str.maketrans("‘’“”−", "''\"\"-")
-_MARGIN_SHARE = 0.13
-_SPARSE_CHARS = 400
-_LARGER = 1.15
-
-
-def drop_running_heads(sheets: list[Sheet]) -> None:
-    """Removes what recurs in the same place in the margins, unchanged but for the page number. The first one stays."""
-    places: dict[tuple[int, str], list[tuple[Sheet, Line]]] = defaultdict(list)
-    for sheet in sheets:
-        for line in _margin_lines(sheet):
-            # A number that keeps step with the page is the page number. Any other is data.
-            forms = {
-                f"{line.text[: match.start()]}\0{int(match[0]) - sheet.number}\0{line.text[match.end() :]}"
-                for match in _NUMBER.finditer(line.text)
-            }
-            for form in {line.text, *forms}:
-                places[round(line.baseline / 4), form].append((sheet, line))
-    body_size = _body_size(sheets)
-    for found in places.values():
-        if len(found) >= 3:
-            is_number = found[0][1].text.isdigit()
-            for sheet, line in found if is_number else found[1:]:
-                if line.size < body_size * _LARGER and (is_number or not _is_sparse(sheet)):
-                    sheet.parts = [part for part in sheet.parts if part is not line]
-
-
-def _is_sparse(sheet: Sheet) -> bool:
-    """On a label, a ticket or a slide, the top line is content however often it recurs."""
-    return sum(len(line.text) for line in _all_text(sheet)) < _SPARSE_CHARS
-
-
-def _all_text(sheet: Sheet) -> Iterator[Line]:
-    for part in sheet.parts:
-        yield from [part] if isinstance(part, Line) else part.pieces
-
-
-def _margin_lines(sheet: Sheet) -> Iterator[Line]:
-    lines = [part for part in sheet.parts if isinstance(part, Line) and len(part.text) < 200]
-    baselines = [part.baseline for part in sheet.parts if isinstance(part, Line)]
-    for edge in {min(baselines), max(baselines)} if baselines else ():
-        row = [line for line in lines if abs(line.baseline - edge) < 3]
-        in_margin = min(edge - sheet.top, sheet.bottom - edge) < (sheet.bottom - sheet.top) * _MARGIN_SHARE
-        if row and in_margin and len(row) < len(sheet.parts):
-            set_apart = not any(3 <= abs(baseline - edge) < 1.7 * row[0].size for baseline in baselines)
-            yield from row if set_apart else ()
+LARGER = 1.15
+"""Type so many times the size of the body's is a heading's."""
 
 
 def _all_lines(sheets: list[Sheet]) -> Iterator[Line]:
     return (part for sheet in sheets for part in sheet.parts if isinstance(part, Line))
 
 
-def _body_size(sheets: list[Sheet]) -> float:
+def body_size(sheets: list[Sheet]) -> float:
     chars: Counter[float] = Counter()
     for line in _all_lines(sheets):
         chars[round(line.size, 1)] += 1 if line.mono else len(line.text)
@@ -84,15 +40,15 @@ class Writer:
 
     def __init__(self, sheets: list[Sheet]) -> None:
         lines = list(_all_lines(sheets))
-        self._lines = [line for sheet in sheets for line in _all_text(sheet)]
-        self._body_size = _body_size(sheets)
+        self._lines = [line for sheet in sheets for line in sheet.all_text()]
+        self._body_size = body_size(sheets)
         steps = Counter(
             round((below.baseline - above.baseline) / above.size, 1)
             for above, below in itertools.pairwise(lines)
             if above.size < below.baseline - above.baseline < 2.6 * above.size and len(above.text) > 30
         )
         self._leading_ems = steps.most_common(1)[0][0] if steps else 1.2
-        large = [line for line in lines if line.size >= self._body_size * _LARGER and _HAS_WORD.search(line.text)]
+        large = [line for line in lines if line.size >= self._body_size * LARGER and _HAS_WORD.search(line.text)]
         # Sizes met only on a long document's title page would push every real heading down.
         sizes = Counter(round(line.size) for line in large)
         self._heading_sizes = [size for size, count in sizes.items() if count > 2 or len(sheets) < 12]
@@ -103,7 +59,7 @@ class Writer:
         size = max((line.size for line in lines), default=0)
         runs = (run for largest, run in itertools.groupby(lines, lambda line: abs(line.size - size) < 0.5) if largest)
         title = " ".join(line.text for line in next(runs, ()))
-        return title if size >= self._body_size * _LARGER and len(title) <= 200 else None
+        return title if size >= self._body_size * LARGER and len(title) <= 200 else None
 
     def write(self, sheet: Sheet) -> str:
         blocks: list[str] = []
@@ -158,7 +114,7 @@ class Writer:
         runs_on = wrapped and line.text[0].islower() and last.text[-1] not in ".:" and not line.mono
         if not -0.5 < step_ems < max(max_step_ems, 2.5 * runs_on):
             return False
-        if last.size >= self._body_size * _LARGER:
+        if last.size >= self._body_size * LARGER:
             return not _SECTION_NUMBER.match(line.text)
         if not wrapped:
             return first.mono == line.mono and first.bold == line.bold and abs(line.left - last.left) < last.size / 2
@@ -168,7 +124,7 @@ class Writer:
     def _block(self, group: list[Line], wraps: list[bool]) -> str:
         if all(line.mono for line in group):
             return _code(group)
-        large = group[0].size >= self._body_size * _LARGER and len(group) <= 3
+        large = group[0].size >= self._body_size * LARGER and len(group) <= 3
         breaks = zip(group, group[1:], wraps, strict=False)
         starts = [
             self._line_end(line, after) if wrapped or large else line.text + "\n" for line, after, wrapped in breaks

@@ -43,6 +43,10 @@ class Sheet:
     is_garbled: bool
     """Its fonts do not say which letters they draw."""
 
+    def all_text(self) -> Iterator[Line]:
+        for part in self.parts:
+            yield from [part] if isinstance(part, Line) else part.pieces
+
 
 def read_page(pdf: PdfDocument, index: int, *, is_form: bool, layered: bool) -> Sheet:
     with ExitStack() as stack:

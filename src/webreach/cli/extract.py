@@ -9,7 +9,8 @@ from urllib.parse import unquote
 from webreach.cli.options import add_reading_flags, read_input, reading_query
 from webreach.cli.pages import Pages
 from webreach.errors import UsageError
-from webreach.extract.document import Document, TextView
+from webreach.extract.document import Document, TextView, has_full_view
+from webreach.extract.kinds import SNIFF_BYTES, sniff
 from webreach.passages.reader import Reader
 from webreach.policy.destination import with_scheme
 from webreach.tools.offline import extract
@@ -44,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
 
     @cache
     def load(view: TextView) -> Document:
-        if view == "full" and load("main").content_type != "text/html":
+        if view == "full" and not has_full_view(sniff(body[:SNIFF_BYTES], content_type, url)):
             return load("main")
         return extract(body, url, content_type, view=view)
 

@@ -5,9 +5,15 @@ from dataclasses import dataclass, field, fields
 from typing import Any, Literal
 
 from webreach.errors import BotChallenge, LoginRequired, ScriptShell
+from webreach.extract.kinds import Kind
 
 TextView = Literal["main", "full", "raw"]
 Obstacle = Literal["script_shell", "bot_challenge", "login_wall"]
+
+
+def has_full_view(kind: Kind) -> bool:
+    """Whether the main view may leave something out. For other kinds it serves as the full view too."""
+    return kind in ("html", "pdf")
 
 
 @dataclass(frozen=True, slots=True)

@@ -10,7 +10,7 @@ from typing import TypeVar
 
 from webreach.errors import Unreadable
 from webreach.extract.convert import convert, pages_at_once
-from webreach.extract.document import Document, TextView
+from webreach.extract.document import Document, TextView, has_full_view
 from webreach.fetch.download import Download
 from webreach.net.threads import in_thread
 from webreach.passages.reader import Reader
@@ -109,7 +109,7 @@ class Snapshot:
         """Holds no reference to the snapshot, so that one dropped from the cache is freed at once."""
 
         def load(view: TextView) -> Document:
-            if view == "raw" or (view == "full" and download.kind == "html"):
+            if view == "raw" or (view == "full" and has_full_view(download.kind)):
                 return convert_download(download, view)
             if isinstance(main, Unreadable):
                 raise main

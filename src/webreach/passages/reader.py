@@ -140,12 +140,14 @@ class Reader:
 
         corpus = self._corpus(view)
         size = len(corpus.pieces.layout.text)
-        added = self._once(self._additions, view, self._add_full_view) if view == "main" else ()
+        # A PDF's full view adds only repeats and page numbers, which are not worth a second conversion.
+        adds_full = view == "main" and self.document(view).content_type != "application/pdf"
+        added = self._once(self._additions, view, self._add_full_view) if adds_full else ()
         last = added[0] if added else corpus
         if query.start_index >= last.cursor_base + len(last.pieces.layout.text):
             _require_within(query.start_index, size, "page")
         part = find(query, view, [[corpus, *added[:1]], added[1:]], size)
-        if view == "main" and "full" not in self._documents:
+        if adds_full and "full" not in self._documents:
             return part._replace(notes=(*part.notes, "Only the main content was searched: the rest cannot be read."))
         return part
 

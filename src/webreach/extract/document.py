@@ -45,6 +45,8 @@ class Document:
     """The linked style sheets, if the page alone cannot tell whether some of its text is shown."""
     obstacle: Obstacle | None = None
     """What stands in place of the content, if something does."""
+    has_own_words: bool = True
+    """False for a page that shows no words besides links, menus, notices and placeholders such as "Loading"."""
     image: Image | None = None
 
     def to_fields(self) -> dict[str, Any]:
@@ -55,8 +57,9 @@ class Document:
         """Raise if an obstacle stands in place of the content, so that it never passes for a short page."""
         if self.obstacle == "script_shell":
             raise ScriptShell(
-                "The page is an empty shell that JavaScript fills in. It can be fetched with webreach's browser "
-                'extra and Chromium. Otherwise try another source, or look for its data with view="raw".'
+                "The page's content is missing: it is an empty shell that JavaScript fills in. It can be fetched with "
+                "webreach's browser extra and Chromium. "
+                'Otherwise try another source, or look for its data with view="raw".'
             )
         if self.obstacle == "bot_challenge":
             raise BotChallenge(

@@ -1,11 +1,14 @@
 """Tell a page from what stands in its place. A false alarm loses a page, so each verdict needs two signs."""
 
 import re
+from collections.abc import Mapping
 from itertools import islice
+from typing import NamedTuple
 
 from turbohtml import Element
 
 from webreach.extract.document import Obstacle
+from webreach.extract.html.shells import Survey
 from webreach.extract.html.tree import text_of
 
 # Only on the interstitials themselves: the scripts that these services add to ordinary pages are not listed.
@@ -52,40 +55,34 @@ _MUST_SIGN_IN = (
     r"|(?:login|sign-in|authentication) (?:is )?required|content is password.protected"
     r"|(?:only available to|available only to|restricted to) (?:\w+ )?(?:members|subscribers|users)|members only"
 )
-_PLACEHOLDER = (
-    r"[^.!]*(?:(?:enable|turn on|requires?|needs?|without|activ\w+|aktivier\w+|habilit\w+|включите)[^.!]*javascript"
-    r"|javascript[^.!]*(?:enabled|disabled|required|turned|not available|aktivier|有効|无法)"
-    r"|please (?:wait|enable|turn it on)|reload the page)[^.!]*[.!…]*"
-    r"|(?:loading|wird geladen|chargement|cargando|загрузка|加载中|読み込み中)"
-    r"(?:(?:,? \w+){0,5}(?:\.\.\.|…)|(?: \w+){0,2}\.?$)"
-    r"|\{\{[^{}]*\}\}"  # a template that was never filled
-)
 _MAX_LINKS = 200
-_MOUNT_POINT = (
-    "#root,#app,#__next,#__nuxt,#___gatsby,#svelte,#react-root,#app-root,#application,#main-app,#mount,#q-app,#swagger-ui,"
-    "app-root,redoc,[ng-app],[ng-view],[ui-view],[data-reactroot],[id$=-root],[id$=-app]"
-)
 
 
-def find_obstacle(
-    html: str, body: Element, title: str, prose: str, *, scripts: list[Element], asks_for_scripts: bool
-) -> Obstacle | None:
+class Verdict(NamedTuple):
+    obstacle: Obstacle | None = None
+    has_own_words: bool = True
+    why_no_text: str | None = None
+    """A note, for a page that has no text of its own though nothing stands in its place."""
+
+
+def judge(
+    html: str, body: Element, title: str, prose: str, tagged: Mapping[str, list[Element]], *, asks_for_scripts: bool
+) -> Verdict:
     """For a page with little prose. `body` holds what is visible, and `prose` its text outside site furniture."""
     if body.select_one("pre"):
-        return None
-    has_scripts = bool(scripts)
+        return Verdict()
+    scripts = [script for script in tagged["script"] if "json" not in (script.attr("type") or "").lower()]
     prose = prose.lower().replace("’", "'")
     headings = [title.lower().replace("’", "'"), *(text_of(h).lower() for h in body.select("h1,h2")[:2])]
-    links = list(islice((a for a in body.iter_elements("a") if a.attr("href") is not None), _MAX_LINKS + 1))
-    if len(links) > _MAX_LINKS:
-        return None
-    if len(links) < 15 and _is_challenge(html, body, headings, prose, has_scripts):
-        return "bot_challenge"
-    if _is_login_wall(body, headings, prose, len(links)):
-        return "login_wall"
-    if has_scripts and _is_shell(body, prose, links, scripts, asks_for_scripts):
-        return "script_shell"
-    return None
+    links = len(list(islice((a for a in body.iter_elements("a") if a.attr("href") is not None), _MAX_LINKS + 1)))
+    if links < 15 and _is_challenge(html, body, headings, prose, bool(scripts)):
+        return Verdict("bot_challenge")
+    if links <= _MAX_LINKS and _is_login_wall(body, headings, prose, links):
+        return Verdict("login_wall")
+    survey = Survey(body, scripts)
+    if survey.is_shell(html, asks_for_scripts=asks_for_scripts):
+        return Verdict("script_shell", survey.has_own_words)
+    return Verdict(None, survey.has_own_words, survey.why_no_text(tagged))
 
 
 def _is_challenge(html: str, body: Element, headings: list[str], prose: str, has_scripts: bool) -> bool:
@@ -117,28 +114,3 @@ def _is_login_wall(body: Element, headings: list[str], prose: str, links: int) -
         return has_way_in and len(prose) < (300 if is_named else 160)
     starts_so = any(re.match(_SIGN_IN, heading) for heading in headings[:2])
     return starts_so and len(prose) < 200 and body.select_one("form input:is([type=email],[name*=user i])") is not None
-
-
-def _is_shell(body: Element, prose: str, links: list[Element], scripts: list[Element], asks_for_scripts: bool) -> bool:
-    if len(prose) > 300:
-        return False
-    content_links = sum(not link.closest("nav,header,footer,[role=navigation]") for link in links)
-    if content_links > 3:
-        return False
-    named = set(re.findall(r"""["'`]#?([\w-]{1,60})["'`]""", "".join(script.text[:20_000] for script in scripts[:20])))
-    mounts = body.select(_MOUNT_POINT)[:20] + [
-        box for box in body.select("div[id],main[id]")[:50] if box.attr("id") in named
-    ]
-    has_empty_mount = any(not _own_words(mount.text[:1000]) and not mount.select_one("img[alt]") for mount in mounts)
-    own_words = _own_words(prose)
-    if not own_words:
-        shows_something = content_links > 0 or body.select_one("img,video,audio,form,h1") is not None
-        return has_empty_mount or asks_for_scripts or bool(prose) or not shows_something
-    # A heading over an empty box, or over the word "Loading", is not content either.
-    heading = body.select_one("h1,h2")
-    is_waiting = has_empty_mount or (bool(mounts) and own_words != prose)
-    return is_waiting and heading is not None and own_words == text_of(heading).lower()
-
-
-def _own_words(text: str) -> str:
-    return re.sub(_PLACEHOLDER, "", " ".join(text.lower().split())[:400]).strip()

@@ -31,6 +31,8 @@ def convert_html(
     rendered = render(page.body, url=page.url, base_url=page.base_url)
     if view == "main" and page.consent_walls and len(rendered.markdown) < _NEARLY_BLANK_CHARS:
         notes.append(_CONSENT_NOTE)
+    elif page.why_no_text:
+        notes.append(page.why_no_text)
     elif not rendered.markdown and not page.obstacle and not page.refresh_url:
         notes.append(_BLANK_NOTE)
     return Document(
@@ -43,6 +45,7 @@ def convert_html(
         refresh_url=page.refresh_url,
         markdown_url=page.markdown_url,
         obstacle=page.obstacle,
+        has_own_words=page.has_own_words,
     )
 
 

@@ -44,6 +44,8 @@ class Prepared(NamedTuple):
     refresh_url: str | None
     markdown_url: str | None
     obstacle: Obstacle | None
+    has_own_words: bool
+    why_no_text: str | None
     is_recovered: bool
     """Whether the content came from embedded data. If so it is the last element of `body`."""
     consent_walls: SetAside
@@ -73,13 +75,12 @@ def prepare(html: str, url: str | None, *, keeps_menus: bool) -> Prepared:
     limit_depth(body)
 
     title, heading = metadata.find_title(declared_title, meta, json_ld, body)
-    obstacle = None
+    obstacle, has_own_words, why_no_text = None, True, None
     if is_thin and not is_recovered and not refresh_url:
-        from webreach.extract.html.obstacles import find_obstacle  # few pages need it
+        from webreach.extract.html.obstacles import judge  # few pages need it
 
-        scripts = [script for script in tagged["script"] if "json" not in _type_of(script)]
-        obstacle = find_obstacle(
-            html, body, one_line(declared_title), prose, scripts=scripts, asks_for_scripts=asks_for_scripts
+        obstacle, has_own_words, why_no_text = judge(
+            html, body, one_line(declared_title), prose, tagged, asks_for_scripts=asks_for_scripts
         )
     marked = body.select("[rel~=author i],[itemprop~=author],[itemprop=datePublished]")
     dated = [element for element in marked if element.attr("itemprop") == "datePublished"]
@@ -96,6 +97,8 @@ def prepare(html: str, url: str | None, *, keeps_menus: bool) -> Prepared:
         refresh_url=refresh_url,
         markdown_url=_markdown_url(tagged["link"], base_url),
         obstacle=obstacle,
+        has_own_words=has_own_words,
+        why_no_text=why_no_text,
         is_recovered=is_recovered,
         consent_walls=consent_walls,
     )

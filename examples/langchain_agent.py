@@ -4,14 +4,19 @@ import asyncio
 import sys
 
 from langchain.agents import create_agent
-from langchain.tools import tool
+from langchain_core.tools import StructuredTool
 
 import webreach
 
 
 async def main(model: str, question: str) -> None:
     async with webreach.Tools() as tools:
-        agent = create_agent(model, tools=[tool(each, parse_docstring=True) for each in tools.functions])
+        # Given a schema, LangChain passes every argument on. Given only a function, it drops unknown ones unsaid.
+        offered = [
+            StructuredTool(name=t["name"], description=t["description"], args_schema=t["input_schema"], coroutine=run)
+            for run, t in zip(tools.functions, tools.for_anthropic(), strict=True)
+        ]
+        agent = create_agent(model, tools=offered)
         state = await agent.ainvoke({"messages": [{"role": "user", "content": question}]})
     print(state["messages"][-1].text)
 

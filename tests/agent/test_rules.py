@@ -234,15 +234,43 @@ def test_file_patterns_read_like_gitignore_lines(pattern, covered, not_covered):
     assert [file_verdict("read", name, deny=[f"read({pattern})"]) for name in names] == ["deny", "allow"]
 
 
-@pytest.mark.parametrize("name", [".env", "api/.ENV.local", "prod.env", "tls/site.key", ".ssh/config", "id_ed25519"])
+@pytest.mark.parametrize(
+    "name",
+    [
+        *(".env", "api/.ENV.local", "prod.env", "tls/site.key", ".ssh/config", "id_ed25519", "store.p12"),
+        *("credentials.json", "secrets.yaml", "deploy/db-secret.yml", "client_secret_12.json", "secrets/db", "token"),
+        *("terraform.tfstate", "terraform.tfstate.backup", "prod.auto.tfvars", "server.key~", "credentials.json.bak"),
+        *(".bash_history", ".psql_history", ".config/gh/hosts.yml", ".git/config", ".git/modules/lib/config"),
+    ],
+)
 def test_reading_credentials_needs_a_yes_or_a_rule(name):
     assert [file_verdict("read", name, mode) for mode in (Mode.ASK, Mode.ALLOW_EDITS)] == ["ask", "ask"]
     assert file_verdict("read", name, allow=[f"read(./{name})"]) == "allow"
     assert file_verdict("read", name, Mode.FULL_ACCESS) == "allow"
 
 
+@pytest.mark.parametrize(
+    ("workspace", "name", "effect"),
+    [
+        ("", ".zshrc", "ask"),
+        ("", ".anytool/state", "ask"),
+        ("", "notes.md", "allow"),
+        (".aws", "sso/cache", "ask"),
+        (".config/gh", "hosts.yml", "ask"),
+        (".config/nvim", "init.lua", "allow"),
+    ],
+)
+def test_what_programs_keep_in_the_home_folder_needs_a_yes(workspace, name, effect):
+    home = PurePath("/home/me")
+    file = Location(path := home / workspace / name, path, home / workspace, home, lambda path: path)
+    assert decide(FileCall("read", file), Rules(), Mode.ASK).effect == effect
+
+
 def test_ordinary_files_are_read_and_edited_unasked_but_not_what_git_would_run():
-    for name in (".env.example", "env/app.py", "keys.md", "id_rsa.pub", ".gitignore", ".github/ci.yml"):
+    for name in (
+        *(".env.example", "env/app.py", "keys.md", "id_rsa.pub", ".gitignore", ".github/ci.yml", "config.yaml"),
+        *("secrets.py", "docs/credentials.md", "tokenizer.json", "secrets.example.yaml", "HISTORY.md", "auth/views.py"),
+    ):
         assert [file_verdict(tool, name, Mode.ALLOW_EDITS) for tool in ("read", "write")] == ["allow", "allow"]
     for name in (".git/hooks/pre-commit", "vendor/.GIT/info/attributes"):
         assert [file_verdict(tool, name, Mode.ALLOW_EDITS) for tool in ("read", "write")] == ["allow", "ask"]

@@ -144,28 +144,6 @@ async def test_cookies_last_for_one_fetch_on_one_site(sites, make_web):
     assert [each.headers["Cookie"] for each in (*site.requests, *other.requests)] == [None, "seen=1", None, None]
 
 
-def with_alternate(href):
-    return article(PROSE).replace("</head>", f'<link rel="alternate" type="text/markdown" href="{href}"></head>')
-
-
-async def test_a_declared_markdown_alternate_stands_in_for_the_main_view(site, make_web):
-    site.page("/page.md", "# Tides\n\nFrom the source.\n", content_type="text/markdown")
-    web, url = make_web(), site.page("/page", with_alternate("/page.md"))
-    assert (await web.fetch(url)).markdown == "# Tides\n\nFrom the source.\n"
-    assert PROSE in (await web.fetch(url, view="full")).markdown
-
-
-async def test_an_alternate_that_is_elsewhere_denied_missing_or_an_index_is_passed_over(sites, make_web):
-    site, other = sites["a.test"], sites["b.test"]
-    for path in ("/denied.md", "/llms.txt"):
-        site.page(path, "# Not this", content_type="text/markdown")
-    web = make_web(permissions={"deny": ["web_fetch(a.test/denied.md)"]})
-    for n, href in enumerate([other.url("/page.md"), "/denied.md", "/llms.txt", "/missing.md"]):
-        assert PROSE in (await web.fetch(site.page(f"/{n}", with_alternate(href)))).markdown
-    assert [each.path for each in site.requests] == ["/0", "/1", "/2", "/3", "/missing.md"]
-    assert other.connections == 0
-
-
 async def test_a_gitlab_file_link_is_read_raw_unless_policy_refuses_that_hop(sites, make_web):
     forge = sites["forge.test"]
     url = forge.page("/group/tool/-/blob/main/run.py", article(PROSE))
@@ -232,14 +210,6 @@ async def test_a_refresh_header_is_followed_with_the_cookie_that_came_with_it(si
     wall = {"Refresh": "0; url=/", "Set-Cookie": "seen=1"}
     site.route("/", lambda e: e.reply("Through.") if e.headers["Cookie"] else e.reply("", headers=wall))
     assert (await make_web().fetch(site.url())).markdown == "Through."
-
-
-async def test_an_alternate_that_is_an_error_or_a_stub_does_not_replace_the_page(site, make_web):
-    site.page("/error.md", {"error": "not found"})
-    site.page("/stub.md", "Coming soon.", content_type="text/markdown")
-    for name in ("error", "stub"):
-        long_page = with_alternate(f"/{name}.md").replace(PROSE, f"{PROSE} " * 40)
-        assert PROSE in (await make_web().fetch(site.page(f"/{name}", long_page))).markdown
 
 
 async def test_a_damaged_or_stalled_error_body_does_not_hide_the_status(site, make_web):

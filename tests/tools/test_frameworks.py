@@ -84,6 +84,16 @@ def test_each_example_gives_its_model_the_page(sites, site, example, model):
     assert all(words in second for words in ("Untrusted content", "The tide turns at noon."))
 
 
+def test_through_langchain_a_body_for_web_fetch_is_not_dropped_for_a_get(sites, site):
+    vendor, steps = sites.add(), iter([{"url": site.url(), "body": "a=1"}, None])
+    for path, reply in {"responses": responses_reply, "chat/completions": chat_reply}.items():
+        vendor.route(f"/v1/{path}", lambda exchange, reply=reply: exchange.reply(reply(next(steps))))
+    env = {"OPENAI_BASE_URL": vendor.url("/v1"), "OPENAI_API_KEY": "test", "WEBREACH_FETCH_ALLOW_PRIVATE": "127.0.0.1"}
+    line = [sys.executable, EXAMPLES / "langchain_agent.py", "openai:test", "Post it."]
+    subprocess.run(line, env=os.environ | env, capture_output=True, timeout=100, check=True)
+    assert (b"To POST, call web_post" in vendor.requests[1].body, site.connections) == (True, 0)
+
+
 @pytest.fixture
 async def tools():
     async with Tools(Settings.load({"fetch": {"allow_private": ["127.0.0.1"]}})) as tools:

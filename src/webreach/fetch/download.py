@@ -37,6 +37,8 @@ class Download:
     kind: Kind
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
     received_at: float = field(default_factory=lambda: time.time(), repr=False)
+    sheets: Mapping[str, str] | None = field(default=None, repr=False)
+    """The CSS of its linked style sheets, by URL, if it needed them."""
 
     @property
     def is_json(self) -> bool:
@@ -57,6 +59,11 @@ class Route:
     """For a page that is already held, the headers that let its server answer 304."""
     max_seconds: float = math.inf
     """A page holds no longer than the redirects that led to it, or the data that its scripts loaded."""
+
+    @property
+    def hash_route(self) -> str:
+        """As in a browser, a fragment outlives a redirect that names none."""
+        return next(filter(None, (hop.to.hash_route for hop in reversed(self.hops))), "")
 
     def depends_on(self, headers: Mapping[str, str]) -> None:
         if (seconds := stated_seconds(headers)) is not None:

@@ -24,6 +24,7 @@ from webreach.fetch.refresh import after_refresh
 from webreach.fetch.robots import Robots
 from webreach.fetch.shared_pages import SharedPages
 from webreach.fetch.snapshot import Snapshot, Workshop, convert_download
+from webreach.fetch.style_sheets import MAX_SECONDS, UNREAD, StyleSheets, on_site
 from webreach.fetch.trip import Trip
 from webreach.net.client import Client
 from webreach.net.resolve import Resolver, system_resolver
@@ -48,6 +49,7 @@ class Fetcher:
         )
         self._downloader = Downloader(settings, self._client)
         self.robots = Robots(self._downloader, options.user_agent).require_allowed if options.respect_robots else None
+        self._sheets = StyleSheets(settings, self._client, self.robots)
         self._workshop = Workshop(options.timeout_seconds)
         self._cache = PageCache(options.cache_bytes, options.cache_seconds)
         self._shared = SharedPages(store, self._cache, settings) if store else None
@@ -153,56 +155,70 @@ class Fetcher:
     async def _load(self, request: Request, trip: Trip, route: Route, raw: bool, held: Fetched | None) -> Fetched:
         """`held` is a version that is no longer fresh. If the server still has that one, it is not converted again."""
         warm_up()
-        if held and isinstance(held.snapshot, RenderedSnapshot):  # an unchanged shell says nothing of its content
-            held = None
+        if held and (isinstance(held.snapshot, RenderedSnapshot) or held.snapshot.download.sheets is not None):
+            held = None  # more than its body went into it
         if held and not any(name.lower().startswith("if-") for name, _ in request.headers):
             route.conditions = {held.final: held.freshness.conditions}
         file = raw_file_address(request.to) if request.method == "GET" else None
         download = file and await self._plain_copy(Request(file), trip, route)
         download = download or await self._download(request, trip, route)
+        snapshot, download = await self._follow(download, trip, route, raw, held)
+        if snapshot.readable:
+            snapshot.reader.document("main")
+        hops, final = tuple(route.hops), route.hops[-1]
+        if route.hash_route:  # not the page at its final address, so it is not kept under that
+            final = _cache_key(request)
+            hops += (final,)
+        earlier = held.freshness.headers if held and download.status == 304 else {}
+        freshness = Freshness.of(
+            {**earlier, **download.headers},
+            download.received_at,
+            min(route.max_seconds, self._settings.cache_seconds),
+            is_data=snapshot.download.is_json,
+        )
+        is_private = route.credentialed or route.cookies.used
+        return Fetched(snapshot, hops, final, freshness, trip.session if is_private else None)
+
+    async def _follow(
+        self, download: Download, trip: Trip, route: Route, raw: bool, held: Fetched | None
+    ) -> tuple[Snapshot, Download]:
+        """Go where a page's refresh or scripts send its reader. Returns the page there, and the reply that it is of."""
         async with AsyncExitStack() as stack:
             render: Render | None = None
             while True:
-                final = route.hops[-1]
-                # As in a browser, a fragment outlives a redirect that names none.
-                routed = next(filter(None, (hop.to.hash_route for hop in reversed(route.hops))), "")
                 download = _with_true_type(download)
-                if (
-                    held
-                    and final == held.final
-                    and (route.is_unchanged(download) or download.repeats(held.snapshot.download))
-                ):
-                    snapshot = held.snapshot
-                    break
+                is_held = held and held.final == route.hops[-1]
+                if held and is_held and (route.is_unchanged(download) or download.repeats(held.snapshot.download)):
+                    return held.snapshot, download
                 main = await self._convert(download)
                 if isinstance(main, Document) and (onward := after_refresh(download, main, route)):
                     download = await self._download(onward, trip, route)
-                    continue
-                if raw or not self._renderer.is_needed(download, main):
-                    snapshot = Snapshot(download, main)
-                    break
-                if copy := await self._copy_of_shell(main, final, trip, route):
+                elif raw or not self._renderer.is_needed(download, main):
+                    return await self._styled(download, main, trip), download
+                elif copy := await self._copy_of_shell(main, route.hops[-1], trip, route):
                     download = copy
-                    continue
-                render = render or await stack.enter_async_context(self._renderer.session(trip, route))
-                outcome = await render(download, main, routed)
-                if isinstance(outcome, Rendering):
-                    snapshot = RenderedSnapshot(download, outcome)
-                    break
-                download = await self._download(outcome, trip, route)
-        if snapshot.readable:
-            snapshot.reader.document("main")
-        hops = tuple(route.hops)
-        if routed:  # not the page at its final address, so it is not kept under that
-            final = _cache_key(request)
-            hops += (final,)
-        headers = (
-            {**held.freshness.headers, **download.headers} if held and download.status == 304 else download.headers
-        )
-        max_seconds = min(route.max_seconds, self._settings.cache_seconds)
-        freshness = Freshness.of(headers, download.received_at, max_seconds, is_data=snapshot.download.is_json)
-        is_private = route.credentialed or route.cookies.used
-        return Fetched(snapshot, hops, final, freshness, trip.session if is_private else None)
+                else:
+                    render = render or await stack.enter_async_context(self._renderer.session(trip, route))
+                    outcome = await render(download, main, route.hash_route)
+                    if isinstance(outcome, Rendering):
+                        return RenderedSnapshot(download, outcome), download
+                    download = await self._download(outcome, trip, route)
+
+    async def _styled(self, download: Download, main: Document | Unreadable, trip: Trip) -> Snapshot:
+        """The page as its linked sheets show it, if it asks for them."""
+        if not isinstance(main, Document) or not main.style_sheets or main.obstacle:
+            return Snapshot(download, main)
+        seconds = min(MAX_SECONDS, self._settings.timeout_seconds * PLAIN_COPY_SHARE)
+        until, sheets = asyncio.get_running_loop().time() + seconds, dict[str, str]()
+        for _ in range(2):  # the second round is for what the sheets import
+            if not (more := await self._sheets.read(main.style_sheets, download.to, trip, until)):
+                break
+            with_sheets = replace(download, sheets=(sheets := sheets | more))
+            if not isinstance(styled := await self._convert(with_sheets), Document):
+                break
+            download, main = with_sheets, styled
+        is_unsure = not download.sheets or on_site(main.style_sheets, download.to)
+        return Snapshot(download, main, notes=(UNREAD,) if is_unsure else ())
 
     async def _download(self, request: Request, trip: Trip, route: Route) -> Download:
         download = await self._downloader.download(request, trip, route, self.robots)

@@ -29,6 +29,7 @@ def pack(snapshot: Snapshot) -> tuple[bytes, bytes]:
         bodies.append(main.image.data)
     facts = {
         "download": _describe(snapshot.download),
+        "sheets": snapshot.download.sheets,
         "document": document,
         "notes": snapshot.notes,
         "source": snapshot.source,
@@ -47,6 +48,7 @@ def pack(snapshot: Snapshot) -> tuple[bytes, bytes]:
 def unpack(packed: bytes, data: bytes) -> Snapshot:
     facts, bodies = json.loads(packed), BytesIO(data)
     download, notes = _download(facts["download"], bodies), tuple(facts["notes"])
+    download = replace(download, sheets=facts["sheets"] and {url: str(css) for url, css in facts["sheets"].items()})
     main = Document(**facts["document"])
     if not isinstance(main.markdown, str) or not isinstance(main.anchors, dict):
         raise ValueError("not a document")

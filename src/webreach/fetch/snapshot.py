@@ -80,6 +80,7 @@ def convert_download(download: Download, view: TextView) -> Document:
         url=download.to.url,
         content_type=download.content_type,
         view=view,
+        sheets=download.sheets,
         timeout_seconds=_job.timeout_seconds,
         stop=_job.stop,
     )
@@ -102,7 +103,8 @@ class Snapshot:
 
     @property
     def size_bytes(self) -> int:
-        return 2048 + len(self.download.body) + self.reader.size_bytes
+        sheet_chars = sum(map(len, (self.download.sheets or {}).values()))
+        return 2048 + len(self.download.body) + sheet_chars + self.reader.size_bytes
 
     @staticmethod
     def _loader(download: Download, main: Document | Unreadable) -> Callable[[TextView], Document]:

@@ -39,14 +39,13 @@ class Secrets:
         return wider
 
     def found_in(self, text: str) -> str | None:
-        """The name of a secret that the text holds, plain or URL-, hex- or base64-encoded."""
+        """The names of the secrets that the text holds, plain or URL-, hex- or base64-encoded."""
+        names: list[str] = []
         for reading in _readings(text):
             folded = _fold(reading) if self._folded else b""
-            if name := next((name for spelling, name in self._folded if spelling in folded), None):
-                return name
-            if tokens := self._tokens_in(reading):
-                return next(iter(tokens.values()))
-        return None
+            names += [name for spelling, name in self._folded if spelling in folded]
+            names += self._tokens_in(reading).values()
+        return ", ".join(dict.fromkeys(names)) or None
 
     def redact(self, text: str) -> str:
         """Mask as little as will do: the secret itself or, where it is spelt oddly, what holds it."""

@@ -1,1 +1,1 @@
-"""The one gate, the Web facade, the two schemas and the text that a model reads."""
+"""The one gate, the Web facade, the tools' schemas and the text that a model reads."""

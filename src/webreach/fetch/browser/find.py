@@ -34,7 +34,7 @@ def require_browser(settings: Settings) -> str:
     if settings.fetch.render == "always":
         raise MissingExtra(f'fetch.render is "always", and there is no browser to render with. {advice}')
     raise ScriptShell(
-        f"The page is an empty shell that JavaScript fills in. {advice} "
+        f"The page's content is missing: it is an empty shell that JavaScript fills in. {advice} "
         'Otherwise try another source, or look for its data with view="raw".'
     )
 

@@ -34,7 +34,8 @@ SPARSE = "It shows little, around a part that stayed empty, so content may be mi
 MAX_APOLOGY_CHARS = 400
 _APOLOGY = (
     r"error\b|\bfail|could ?n[o'’]t|can ?not|can['’]t|unable|try again|retry|went wrong|unavailable|\boops|fehler"
-    r"|fehlgeschlagen|erreur|impossible|échec|\berro|no se pudo|fout|błąd|ошибк|не удалось|错误|失败|錯誤|失敗|エラー|오류|실패"
+    r"|fehlgeschlagen|erreur|impossible|échec|\berro|no se pudo|fout|błąd"
+    r"|ошибк|не удалось|错误|失败|錯誤|失敗|エラー|오류|실패"
 )
 
 
@@ -95,7 +96,7 @@ class Visit:
         if isinstance(main, Document):
             text = main.markdown.strip()
             is_apology = len(text) < MAX_APOLOGY_CHARS and re.search(_APOLOGY, text.lower())
-            if not text or (missing and (is_apology or is_empty(main))):
+            if not text or (is_empty(main) and not main.has_own_words) or (missing and (is_apology or is_empty(main))):
                 main = _still_empty(notes, text)
             elif is_empty(main):
                 main, notes = replace(main, obstacle=None), (*notes, SPARSE)
@@ -155,7 +156,7 @@ class Visit:
 def _still_empty(notes: tuple[str, ...], shown: str) -> ScriptShell:
     remarks = " ".join(notes).removeprefix(RENDERED)
     return ScriptShell(
-        f"The page is an empty shell, and stayed empty in a browser.{remarks} "
+        f"The page's content is missing: it is an empty shell, and stayed empty in a browser.{remarks} "
         'Try another source, or look for its data with view="raw".',
         quoted=visible_line(" ".join(shown.split()), MAX_APOLOGY_CHARS),
     )

@@ -1,7 +1,7 @@
 """Whether a block of CSS declarations hides its element."""
 
 import re
-from typing import Literal
+from typing import Literal, NamedTuple
 
 from turbohtml import Element
 
@@ -9,6 +9,16 @@ from webreach.extract.html.tree import lineage
 
 Means = Literal["display", "visibility", "opacity", "font-size", "position", "clip", "height", "color"]
 """How an element is hidden, by the property that another rule would have to set in order to show it."""
+
+
+class Hiding(NamedTuple):
+    means: Means
+    style: str = ""
+    """The declarations that do it."""
+    selector: str = ""
+    opens: bool = False
+    """Whether the style sheet shows it once a reader clicks, points or tabs."""
+
 
 MAY_HIDE = re.compile(
     rb":(?:none(?<=display:none)|hidden(?<=ity:hidden)|collapse(?<=ity:collapse)"
@@ -64,6 +74,13 @@ def hiding_means(style: str) -> Means | None:
     if _has_no_room(values):
         return "height"
     return "color" if _has_no_contrast(values) else None
+
+
+def is_important(style: str, means: Means) -> bool:
+    if "!" not in style:
+        return False
+    name = means if means in ("display", "visibility", "opacity") else ""  # the others take several properties
+    return any(name.encode() in item and item.endswith(b"!important") for item in compact(style).split(b";"))
 
 
 def _is_off_screen(values: dict[str, str]) -> bool:

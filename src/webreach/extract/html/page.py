@@ -20,7 +20,7 @@ _RECOVERED_NOTE = "The page shows little without JavaScript; this text comes fro
 def convert_html(
     html: str, *, url: str | None, view: Literal["main", "full"], sheets: Mapping[str, str] | None = None
 ) -> Document:
-    page = prepare(html, url, keeps_menus=view == "full")
+    page = prepare(html, url, keeps_menus=view == "full", sheets=sheets)
     notes = [_RECOVERED_NOTE] if page.is_recovered else []
     if view == "full":
         _restore_consent_walls(page)
@@ -28,6 +28,7 @@ def convert_html(
         _select_around_recovered(page)
     elif not page.obstacle:
         notes += _select(page)
+    style_sheets = page.wanted_sheets()
     rendered = render(page.body, url=page.url, base_url=page.base_url)
     if view == "main" and page.consent_walls and len(rendered.markdown) < _NEARLY_BLANK_CHARS:
         notes.append(_CONSENT_NOTE)
@@ -44,6 +45,7 @@ def convert_html(
         anchors=rendered.anchors,
         refresh_url=page.refresh_url,
         markdown_url=page.markdown_url,
+        style_sheets=style_sheets,
         obstacle=page.obstacle,
         has_own_words=page.has_own_words,
     )

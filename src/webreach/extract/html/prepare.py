@@ -1,6 +1,8 @@
 """Parse a page, read what it says about itself, and leave in its tree what a reader could see."""
 
 from collections import defaultdict
+from collections.abc import Callable, Mapping
+from functools import partial
 from typing import NamedTuple
 
 from turbohtml import Comment, Document, Element, Text
@@ -14,8 +16,8 @@ from webreach.extract.html.idioms import join_footnote_labels
 from webreach.extract.html.links import absolute
 from webreach.extract.html.menus import empty_menus
 from webreach.extract.html.parsing import limit_depth, parse
-from webreach.extract.html.styles import applies_on_desktop
-from webreach.extract.html.tree import ClassIndex, is_small, parent_of, prose_of, replace, text_of
+from webreach.extract.html.styling import Styling
+from webreach.extract.html.tree import ClassIndex, is_small, prose_of, replace, text_of
 
 _NEVER_TEXT = (
     "script", "style", "template", "svg", "iframe", "frame", "select", "datalist", "textarea", "object", "embed",
@@ -49,9 +51,11 @@ class Prepared(NamedTuple):
     is_recovered: bool
     """Whether the content came from embedded data. If so it is the last element of `body`."""
     consent_walls: SetAside
+    wanted_sheets: Callable[[], tuple[str, ...]]
+    """The linked style sheets that could tell whether all that is then left in `body` is shown."""
 
 
-def prepare(html: str, url: str | None, *, keeps_menus: bool) -> Prepared:
+def prepare(html: str, url: str | None, *, keeps_menus: bool, sheets: Mapping[str, str] | None = None) -> Prepared:
     document = parse(html)
     body = document.select_one("body") or _body_for_frames(document)
     tagged = _by_tag(document)
@@ -65,9 +69,8 @@ def prepare(html: str, url: str | None, *, keeps_menus: bool) -> Prepared:
     for element in body.select("[role]"):
         if not (role := element.attr("role") or "").islower():
             element.attrs["role"] = role.lower()  # browsers ignore its case, and selectors do not
-    if not keeps_menus:
-        empty_menus(body, _THIN_PROSE_CHARS)
-    classes, asks_for_scripts, consent_walls = _keep_visible(body, tagged)
+    styling = Styling(document, base_url, sheets)
+    classes, settled, asks_for_scripts, consent_walls = _keep_visible(body, tagged, styling, keeps_menus=keeps_menus)
     enough_chars = _TEASED_PROSE_CHARS if any("articleBody" in item for item in json_ld) else _THIN_PROSE_CHARS
     prose = prose_of(body, enough_chars)
     is_thin = len(prose) < _THIN_PROSE_CHARS
@@ -101,6 +104,7 @@ def prepare(html: str, url: str | None, *, keeps_menus: bool) -> Prepared:
         why_no_text=why_no_text,
         is_recovered=is_recovered,
         consent_walls=consent_walls,
+        wanted_sheets=partial(styling.wanted, classes, settled),
     )
 
 
@@ -122,9 +126,13 @@ def _body_for_frames(document: Document) -> Element:
     return document.select_one("body") or body
 
 
-def _keep_visible(body: Element, tagged: defaultdict[str, list[Element]]) -> tuple[ClassIndex, bool, SetAside]:
-    """Return the classes of what is left, whether the page asks for scripts, and its consent walls."""
-    css = _own_css(tagged)
+def _keep_visible(
+    body: Element, tagged: defaultdict[str, list[Element]], styling: Styling, *, keeps_menus: bool
+) -> tuple[ClassIndex, set[Element], bool, SetAside]:
+    """Return the classes of what is left, what is hidden or opens, whether the page asks for scripts, and its walls."""
+    rules_see_menus = any(":has(" in sheet.css for sheet in styling.sheets)
+    if not keeps_menus and not rules_see_menus:
+        empty_menus(body, _THIN_PROSE_CHARS)
     ids = {element.attr("id") or "": element for element in reversed(body.select("[id]"))}
     deferred.place_streamed(body, ids)
     deferred.attach_shadow_trees(tagged["template"])
@@ -135,6 +143,9 @@ def _keep_visible(body: Element, tagged: defaultdict[str, list[Element]]) -> tup
     normalize_formulas(
         tex_scripts + tagged["mjx-container"] + tagged["math"] + tagged["mml:math"] + tagged["m:math"], classes
     )
+    by_sheets = styling.hidden(body, classes, ids)  # now, as selectors count the scripts and icons that go next
+    if not keeps_menus and rules_see_menus:
+        empty_menus(body, _THIN_PROSE_CHARS)
 
     _keep_words_of_widgets(body, tagged)
     for tag in _NEVER_TEXT:
@@ -147,7 +158,7 @@ def _keep_visible(body: Element, tagged: defaultdict[str, list[Element]]) -> tup
 
     with_roles = body.select(f"[role^=tab],[role$=dialog],dialog,[slot],{panels.CONTROLS}")
     dialogs = [element for element in with_roles if (element.attr("role") or element.tag).endswith("dialog")]
-    hidden = visibility.find_hidden(body, css, classes, ids, is_unpainted=_is_unpainted(css, tagged))
+    hidden = visibility.find_hidden(body, by_sheets, classes, is_unpainted=_is_unpainted(styling, tagged))
     opened = panels.open_panels(with_roles, classes, ids, hidden)
     walls = []
     for wall in consent.find_walls(body, classes, ids, dialogs):
@@ -156,24 +167,16 @@ def _keep_visible(body: Element, tagged: defaultdict[str, list[Element]]) -> tup
             walls.append((place, wall))
     visibility.drop_hidden(body, hidden, opened)
     join_footnote_labels(classes)  # now, so that selection cannot part them
-    return classes, asks_for_scripts, walls
+    return classes, opened.union(hidden), asks_for_scripts, walls
 
 
-def _own_css(tagged: defaultdict[str, list[Element]]) -> str:
-    sheets = []
-    for style in tagged["style"]:
-        parent, media = parent_of(style), style.attr("media")
-        # At the top of a template it has no parent element, and styles that shadow tree alone.
-        if parent is not None and parent.tag != "noscript" and (not media or applies_on_desktop(media)):
-            sheets.append(style.text)
-    return "\n".join(sheets)
-
-
-def _is_unpainted(css: str, tagged: defaultdict[str, list[Element]]) -> bool:
+def _is_unpainted(styling: Styling, tagged: defaultdict[str, list[Element]]) -> bool:
     """Whether no style sheet, of its own or from a script, can set a background other than white."""
     if any("stylesheet" in (link.attr("rel") or "").lower() for link in tagged["link"]):
         return False
-    return not any(script.attr("src") for script in tagged["script"]) and not paints(css)
+    return not any(script.attr("src") for script in tagged["script"]) and not any(
+        paints(sheet.css) for sheet in styling.sheets
+    )
 
 
 def _keep_words_of_widgets(body: Element, tagged: defaultdict[str, list[Element]]) -> None:
@@ -198,7 +201,7 @@ def _add_embedded(body: Element, prose: str, json_ld: metadata.JsonLd, scripts: 
     content = parse(f"<body><article>{html}").select_one("body") if html else None
     if content is None:
         return False
-    _keep_visible(content, _by_tag(content))
+    _keep_visible(content, _by_tag(content), Styling(content, None, None), keeps_menus=True)
     embedded.append_once(body, content)
     return True
 

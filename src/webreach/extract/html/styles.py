@@ -1,181 +1,152 @@
-"""Which elements a page's own style sheets hide. Linked ones are never fetched."""
+"""Which elements style sheets hide: the cascade, as far as it decides that."""
 
 import re
-from collections.abc import Iterable, Iterator
-from functools import cache
+from collections import defaultdict
+from collections.abc import Callable, Container, Iterator, Sequence
 from typing import NamedTuple
 
 from turbohtml import Element, SelectorSyntaxError
+from turbohtml.convert import css_specificity
 
-from webreach.extract.html.declarations import MAY_HIDE, Means, compact, hiding_means, pixels, without_comments
-from webreach.extract.html.tree import ClassIndex
+from webreach.extract.html import selectors
+from webreach.extract.html.declarations import MAY_HIDE, Hiding, Means, hiding_means, is_important
+from webreach.extract.html.matching import Matcher
+from webreach.extract.html.rules import Rule, Rules, Sheet
+from webreach.extract.html.tree import ClassIndex, lineage
 
-_VIEWPORT_PX = 1280
-_MAX_MATCHES = 200_000  # for one page; the sheets that real sites inline need a few thousand
-_MAX_RULES = 200_000
-_MAX_SEARCHES = 30  # for rules that name no class or id of their own, each of which reads the whole page
-_MAX_SELECTOR_CHARS = 300
-_MAX_BODY_CHARS = 2000
-_CONDITIONAL = r"@((?i:media|container|supports|[-a-z]{0,8}keyframes))([^{};@]*+)\{((?:[^{}]*+\{[^{}]*+\})*+)[^{}]*+\}"
-_WIDTH_LIMIT = r"(min-width\s*:|max-width\s*:|width\s*[<>]=?)\s*([\d.]+[a-z]*)"
-_SUBJECT = r"(?:([.#](?:[\w-]|\\.)++)|[\w\]*])(?:\[[^\]]*+\]|:not\([^()]*+\))*+$"
-_LAST_NAME = re.compile(r"(?s).*([.#][\w-]+)")
+_LOADING_CLASS = r"(?i)no-?js|loading|preload"  # a script takes it off the root
+# These wait for a script to define a component, take an attribute off, or put a class on.
+_UNTIL_LOADED = (
+    r"(?i):not\(:defined\)|\.lazyload|\[[\w\\:-]*cloak\]"
+    r"|:not\([.\[][\w-]*(?:loaded|hydrated|initiali[sz]ed|amphtml|(?<!al)ready)"
+    r"|(?<![\w.#-])(?:html|body|:root)[^\s:]*:not\([^)]*(?:load|js\b|active)"
+)
+_EVERY_SUCH_ELEMENT = r"(?:body\s*>?\s*)?(?:[\w*-]+|\[(?!data-)[\w-]+\])"
+_NEVER_STYLED = ("noscript", "math")  # a browser hides what we read in place of a script or a drawn formula
+
+_Precedence = tuple[bool, tuple[float, ...], tuple[int, int, int], tuple[int, int]]
 
 
-class _Rule(NamedTuple):
-    subject: str  # the `.class` or `#id` that the selector ends in, if any
+class _Setting(NamedTuple):
+    """One selector of a rule that sets the property by which some element is hidden."""
+
     selector: str
-    body: str
-    position: int
-
-    @property
-    def is_important(self) -> bool:
-        return b"!important" in compact(self.body)
-
-    @property
-    def precedence(self) -> tuple[bool, int, int, int]:
-        selector = self.selector
-        return self.is_important, selector.count("#"), selector.count(".") + selector.count("["), self.position
+    rule: Rule
 
 
-class StyleSheet:
-    """A page's `<style>` rules as a desktop browser applies them, as far as they hide things."""
+class Cascade:
+    """A page's rules as a desktop browser applies them. Whatever costs too much to find out counts as shown."""
 
-    def __init__(self, css: str, body: Element, classes: ClassIndex, ids: dict[str, Element]) -> None:
-        self._body, self._classes, self._ids = body, classes, ids
-        self._matches_left, self._searches_left = _MAX_MATCHES, _MAX_SEARCHES
-        css = _on_desktop(without_comments(css))
-        self._sources = css.split("}", _MAX_RULES)[:_MAX_RULES]
-        self._compact = compact(css)
-        self._setting: dict[Means, list[int]] = {}
-        self._showing: dict[tuple[Means, str], list[_Rule]] = {}
+    def __init__(self, sheets: Sequence[Sheet], body: Element, classes: ClassIndex, ids: Container[str]) -> None:
+        self._rules, self._matcher = Rules(sheets), Matcher(body, classes)
+        self._classes, self._ids = classes, ids
+        self._root_names = {name for root in lineage(body, 1) for name in _names(root)}
+        self._settings: dict[Means, defaultdict[str, list[_Setting]]] = {}
 
-    def hidden(self) -> Iterator[tuple[Element, Means, str]]:
-        """Each hidden element, how it is hidden, and the declarations that do it."""
+    def hidden(self, doubtful: Container[Element]) -> dict[Element, Hiding]:
+        """Linked sheets hide only what is `doubtful`: one that could not be read might have shown the rest again."""
+        hidden: dict[Element, Hiding] = {}
         settled: set[Element] = set()  # empty, or not displayed: no other rule can matter
-        means_of: dict[int, Means | None] = {}
-        for rule in self._rules(self._positions(MAY_HIDE)):
-            if rule.position not in means_of:
-                means_of[rule.position] = hiding_means(rule.body)
-            if not (means := means_of[rule.position]):
+        for rule, selector, subjects in self._selectors(MAY_HIDE, self._has_once_loaded):
+            if (
+                not rule.block.applies
+                or not (means := hiding_means(rule.declarations))
+                or _lasts_until_loaded(selector, means)
+            ):
                 continue
-            for element in self._candidates(rule):
-                self._matches_left -= 1
-                if element in settled or not self._matches(element, rule):
+            is_passing = selectors.in_any_state(selector) is not None
+            for element in self._matcher.select(selector, subjects):
+                self._matcher.work_left -= 1
+                if self._matcher.work_left <= 0:
+                    return hidden
+                if element in settled or (rule.block.is_linked and element not in doubtful):
                     continue
-                if element.tag != "img" and not element.text.strip() and not element.select_one("img"):
+                if element.tag in _NEVER_STYLED or is_empty(element):
                     settled.add(element)
-                elif not self._is_overridden(element, means, rule):
-                    if means == "display":
-                        settled.add(element)
-                    yield element, means, rule.body
-            if self._matches_left <= 0:
-                return
-
-    def _positions(self, declaration: re.Pattern[bytes]) -> Iterator[int]:
-        """Those of the rules with such a declaration. One search of the whole sheet costs less than one of each."""
-        position = end = 0
-        while found := declaration.search(self._compact, end):
-            position += self._compact.count(b"}", end, found.start())
-            if position >= len(self._sources):
-                return
-            yield position
-            if (end := self._compact.find(b"}", found.start())) < 0:
-                return
-
-    def _rules(self, positions: Iterable[int]) -> Iterator[_Rule]:
-        """One for each selector. Few of a sheet's selectors end in a name that the page has."""
-        for position in positions:
-            head, _, body = self._sources[position].rpartition("{")
-            if ":is(" in head or ":where(" in head:  # their commas do not part selectors
-                continue
-            for selector in head.rpartition("{")[2].rpartition(";")[2].split(","):
-                last = _LAST_NAME.match(selector)
-                if (last and not self._has(last[1]) and "\\" not in selector) or len(selector) > _MAX_SELECTOR_CHARS:
                     continue
-                if (words := selector.split()) and (subject := re.search(_SUBJECT, words[-1])):
-                    yield _Rule((subject[1] or "").replace("\\", ""), " ".join(words), body[:_MAX_BODY_CHARS], position)
+                is_shown, can_be_shown = self._overrides(element, means, _Setting(selector, rule))
+                if not is_shown:
+                    hidden[element] = Hiding(means, rule.declarations, selector, is_passing or can_be_shown)
+                    if means == "display" and not hidden[element].opens:
+                        settled.add(element)
+        return hidden
+
+    def selectors_that_display(self, element: Element) -> Iterator[str]:
+        for selector, rule in self._settings_for(element, "display"):
+            if rule.block.applies and self._matcher.matches(element, selector):
+                yield selector
 
     def _has(self, name: str) -> bool:
-        return name[1:] in (self._classes if name[0] == "." else self._ids)
+        return name[1:] in (self._classes if name[0] == "." else self._ids) or name in self._root_names
 
-    def _candidates(self, rule: _Rule) -> list[Element]:
-        if rule.subject.startswith("."):
-            return self._classes.named([rule.subject[1:]])
-        if rule.subject:
-            return [self._ids[rule.subject[1:]]] if self._has(rule.subject) else []
-        names = re.findall(r"[.#][\w-]+", rule.selector.partition(":not(")[0])
-        may_match = (names or "[data-" in rule.selector) and all(map(self._has, names))
-        if not may_match or not self._searches_left or not _is_cheap(rule.selector):
-            return []
-        self._searches_left -= 1
+    def _has_once_loaded(self, name: str) -> bool:
+        return self._has(name) and not (name in self._root_names and re.search(_LOADING_CLASS, name))
+
+    def _selectors(
+        self, declaration: re.Pattern[bytes], has: Callable[[str], bool]
+    ) -> Iterator[tuple[Rule, str, list[str]]]:
+        for rule in self._rules.declaring(declaration, has):
+            self._matcher.work_left -= 1 + len(rule.block.selector) / 20
+            for selector, subjects in selectors.possible(rule.block.selector, has):
+                if self._matcher.work_left <= 0:
+                    return
+                yield rule, selector, subjects
+            if self._matcher.work_left <= 0:
+                return
+
+    def _overrides(self, element: Element, means: Means, hiding: _Setting) -> tuple[bool, bool]:
+        """Whether another rule shows the element now, and whether one would after something that a reader does."""
+        inline, precedence = (element.attr("style") or "").lower(), self._precedence(hiding, means)
+        if means in inline and (not precedence[0] or is_important(inline, means)):
+            return True, True
+        can_be_shown = False
+        for setting in self._settings_for(element, means):
+            matches = self._matcher.matches(element, setting.selector) is not False
+            if not matches:
+                loose = None if can_be_shown else selectors.in_any_state(setting.selector)
+                if loose is None or self._matcher.matches(element, loose) is False:
+                    continue
+            if self._matcher.work_left <= 0:
+                break
+            if self._precedence(setting, means) > precedence and hiding_means(setting.rule.declarations) != means:
+                if matches:
+                    return True, True
+                can_be_shown = True
+        return self._matcher.work_left <= 0, can_be_shown
+
+    def _precedence(self, setting: _Setting, means: Means) -> _Precedence:
+        self._matcher.work_left -= 3
+        selector, rule = setting
+        important = is_important(rule.declarations, means)
+        layer = self._rules.rank_of(rule.block.layers)
         try:
-            return self._body.select(rule.selector)
+            specificity = css_specificity(selector.replace(":open", "[open]"))[0]
         except SelectorSyntaxError:
-            return []
+            specificity = (0, 0, 0)
+        return important, tuple(-rank for rank in layer) if important else layer, specificity, rule.position
 
-    def _matches(self, element: Element, rule: _Rule) -> bool:
-        self._matches_left -= 1
-        try:
-            return self._matches_left > 0 and _is_cheap(rule.selector) and element.matches(rule.selector)
-        except SelectorSyntaxError:
-            return False
-
-    def _is_overridden(self, element: Element, means: Means, hiding: _Rule) -> bool:
-        """Once the work allowed for a page is spent, every rule counts as overridden, so that no text is lost."""
-        if means in (element.attr("style") or "").lower() and not hiding.is_important:
-            return True
-        subjects = [f".{name}" for name in (element.attr("class") or "").split()]
-        if name := element.attr("id"):
-            subjects.append(f"#{name}")
-        for subject in subjects if hiding.subject else [*subjects, ""]:
-            for rule in self._rules_that_set(means, subject):
-                if self._matches(element, rule) and rule.precedence > hiding.precedence and not hiding_means(rule.body):
-                    return True
-                if self._matches_left <= 0:
-                    break
-            if self._matches_left <= 0:
-                return True
-        return False
-
-    def _rules_that_set(self, means: Means, subject: str) -> list[_Rule]:
-        """Only the rules that mention the subject are parsed."""
-        if means not in self._setting:
-            self._setting[means] = list(self._positions(re.compile(f"{means}:(?!none)".encode())))
-        if (means, subject) not in self._showing:
-            sources, setting = self._sources, self._setting[means]
-            if subject:
-                word = subject if re.fullmatch(r".[\w-]+", subject) else re.split(r"[^\w-]", subject)[-1]  # unescaped
-                found = [at for at in setting if word in sources[at]]
-            else:
-                ends_in_a_name = re.compile(r"[^,{]*[.#][\w-]++\s*+\{").match
-                found = [at for at in setting if not ends_in_a_name(sources[at])]
-            self._matches_left -= len(found) + len(setting) // 50
-            self._showing[means, subject] = [rule for rule in self._rules(found) if rule.subject == subject]
-        return self._showing[means, subject]
+    def _settings_for(self, element: Element, means: Means) -> Iterator[_Setting]:
+        """The rules that could set that property on the element."""
+        if means not in self._settings:
+            by_subject = self._settings.setdefault(means, defaultdict(list))
+            sets = re.compile(f"{means}:(?!none)".encode())
+            for rule, selector, subjects in self._selectors(sets, self._has):
+                if means in rule.declarations.lower():
+                    for subject in subjects or [""]:
+                        by_subject[subject].append(_Setting(selector, rule))
+        for subject in (*_names(element), ""):
+            yield from self._settings[means].get(subject, ())
 
 
-def _is_cheap(selector: str) -> bool:
-    """With these, matching one element may read all its siblings or descendants."""
-    return ":has(" not in selector and "~" not in selector and ":nth" not in selector
+def _lasts_until_loaded(selector: str, means: Means) -> bool:
+    if means in ("opacity", "visibility") and re.fullmatch(_EVERY_SUCH_ELEMENT, selector):
+        return True  # they keep their room, for a script to show them in
+    return re.search(_UNTIL_LOADED, selector) is not None
 
 
-def _on_desktop(css: str) -> str:
-    """Each conditional block gives way to its rules, if they apply."""
-    if "@" not in css:
-        return css
-    applies = cache(applies_on_desktop)
-    return re.sub(
-        _CONDITIONAL, lambda block: block[3] if block[1].lower() == "media" and applies(block[2]) else "", css
-    )
+def _names(element: Element) -> list[str]:
+    return [*(f".{name}" for name in (element.attr("class") or "").split()), f"#{element.attr('id') or ''}"]
 
 
-def applies_on_desktop(media: str) -> bool:
-    return any(map(_query_applies, media.lower().split(",")))
-
-
-def _query_applies(query: str) -> bool:
-    limits = re.findall(_WIDTH_LIMIT, query) if "(" in query else []
-    if "print" in query or "not " in query or query.count("(") > len(limits):
-        return False
-    return all((pixels(size) <= _VIEWPORT_PX) == ("min" in kind or ">" in kind) for kind, size in limits)
+def is_empty(element: Element) -> bool:
+    return element.tag != "img" and not any(map(str.strip, element.strings)) and not element.select_one("img")

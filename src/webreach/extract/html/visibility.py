@@ -8,12 +8,14 @@ from itertools import takewhile
 from turbohtml import Comment, Element, Node, Text
 
 from webreach.extract.html.characters import ink
-from webreach.extract.html.declarations import Means, compact, hiding_means, is_white_on_white
-from webreach.extract.html.styles import StyleSheet
+from webreach.extract.html.declarations import Hiding, Means, compact, hiding_means, is_white_on_white
+from webreach.extract.html.states import is_for_a_condition
+from webreach.extract.html.styles import is_empty
 from webreach.extract.html.tree import (
     HEADINGS,
     ClassIndex,
     child_elements,
+    element_after,
     element_before,
     is_small,
     lineage,
@@ -23,7 +25,7 @@ from webreach.extract.html.tree import (
     text_of,
 )
 
-# The usual frameworks define these in style sheets that are linked, and so not read.
+# The usual frameworks define these in style sheets that are linked, and so seldom read.
 _HIDDEN_CLASSES = ("hidden", "d-none", "is-hidden", "hide", "u-hidden", "ng-hide", "display-none")
 _SHOWN_WHEN_WIDE = r"\b(?:sm|md|lg|xl|tablet|desktop|print)[:-]!?(?:block|flex|grid|inline|table|contents|show|visible)"
 _SCREEN_READER_CLASSES = (
@@ -36,26 +38,32 @@ _PANEL = (
     r"|truncat|(?<![a-z])(?:less|more)(?![a-z])|code-?group|switcher|panel|(?<![a-z])pane(?![a-z])"
 )
 _POPUP = r"modal|popup|popover|dialog|tooltip|menu|(?<![a-z])nav|overlay|drawer|error|success|search|cart"
+_MENUS = "nav,header,footer"
 _POPUP_ROLES = ("dialog", "alertdialog", "menu", "listbox", "tooltip", "alert", "status", "navigation")
 _ANIMATED = r"(?<!text-)transform:(?!scale\(0\)|none)|transition|anim|will-change|fade|reveal|blur\("
 _ANIMATION_ATTRIBUTES = ("data-w-id", "data-aos", "data-anim", "data-framer", "data-sal")
+_CAROUSEL = r"carousel|slide|swiper|slick|rotat"
+_BY_POSITION = r":nth-|:(?:first|last)-|~(?!=)|\+"
+_FROM_HERE_ON = r"\(\s*1?n\s*\+|:not\(:(?:nth|first)-|:nth-[^()]*\([^()]*\)\s*~"
 _SHORT_LABEL_CHARS = 30
 _MAX_SHOWN_PARTS = 200
 _PAGE_CHARS = 150
 _BLANK_CHARS = 60
 
 
-def drop_hidden(body: Element, hidden: dict[Element, tuple[Means, str]], panels: set[Element]) -> None:
+def drop_hidden(body: Element, hidden: dict[Element, Hiding], panels: set[Element]) -> None:
     """`panels` are those that a tab or a button opens."""
     alike = Counter(map(_kind, hidden))
     page: _Page | None = None
     veils: set[str] = set()
     dropped: list[tuple[int, Element]] = []
-    for element, (means, style) in hidden.items():
+    for element, hiding in hidden.items():
         if element in panels:
             continue
+        if element.tag == "img" and hiding.means == "opacity" and hiding.selector:
+            continue  # it fades in once it has loaded
         text = element.text
-        if text.strip() and _opens_later(element, means, style, alike[_kind(element)]):
+        if text.strip() and _opens_later(element, hiding, alike[_kind(element)]):
             continue
         size = ink(text) if len(text) > _PAGE_CHARS and not _is_popup(element) else 0
         if size > _PAGE_CHARS and (page := page or _Page(body, hidden)).is_veiled_by(element, size):
@@ -69,7 +77,7 @@ def drop_hidden(body: Element, hidden: dict[Element, tuple[Means, str]], panels:
     veils.difference_update(("", *_HIDDEN_CLASSES))
     for _, element in dropped:
         if not veils or _kind(element) not in veils:
-            if hidden[element][0] == "visibility" and element.parent is not None:
+            if hidden[element].means == "visibility" and element.parent is not None:
                 _lift_shown_parts(element, hidden)
             element.extract()
     # A page that shows nothing at all is waiting for a script to reveal it.
@@ -97,33 +105,33 @@ def _is_popup(element: Element) -> bool:
 
 
 def find_hidden(
-    body: Element, css: str, classes: ClassIndex, ids: dict[str, Element], *, is_unpainted: bool
-) -> dict[Element, tuple[Means, str]]:
-    """What is hidden as the page loads, how, and by which declarations.
+    body: Element, by_sheets: dict[Element, Hiding], classes: ClassIndex, *, is_unpainted: bool
+) -> dict[Element, Hiding]:
+    """What is hidden as the page loads, and how.
 
     `is_unpainted` says that only attributes can give an element a background.
     """
-    hidden: dict[Element, tuple[Means, str]] = {}
+    hidden: dict[Element, Hiding] = {}
     for element in classes.named(_HIDDEN_CLASSES):
         if not re.search(_SHOWN_WHEN_WIDE, element.attr("class") or ""):
-            hidden[element] = "display", ""
+            hidden[element] = Hiding("display")
     for element in classes.named(_SCREEN_READER_CLASSES):
         if "not-sr-only" not in (element.attr("class") or ""):
-            hidden[element] = "clip", ""
-    if css:
-        for element, means, style in StyleSheet(css, body, classes, ids).hidden():
-            hidden[element] = means, style
+            hidden[element] = Hiding("clip")
+    for element, hiding in by_sheets.items():
+        if element.closest("body") and not is_empty(element):  # it may have been, or held only, a script or an icon
+            hidden[element] = hiding
     means_of: dict[str, Means | None] = {}
     for element in body.select("[style],[hidden],[popover],dialog"):
         style = element.attr("style") or ""
         if style not in means_of:
             means_of[style] = hiding_means(style)
         if inline_means := means_of[style]:
-            hidden[element] = inline_means, style
+            hidden[element] = Hiding(inline_means, style)
         elif element.attr("hidden") is not None or _is_closed(element):
-            hidden[element] = "display", style
+            hidden[element] = Hiding("display", style)
         elif is_unpainted and "color" in style.lower() and is_white_on_white(element):
-            hidden[element] = "color", style
+            hidden[element] = Hiding("color", style)
     return hidden
 
 
@@ -131,7 +139,8 @@ def _is_closed(element: Element) -> bool:
     return element.attr("open") is None if element.tag == "dialog" else element.attr("popover") is not None
 
 
-def _opens_later(element: Element, means: Means, style: str, hidden_alike: int) -> bool:
+def _opens_later(element: Element, hiding: Hiding, hidden_alike: int) -> bool:
+    means = hiding.means
     if element.matches("[hidden=until-found i]"):
         return True
     if means in ("font-size", "color"):
@@ -141,13 +150,19 @@ def _opens_later(element: Element, means: Means, style: str, hidden_alike: int) 
         return element.select_one(resets) is not None
     if means in ("clip", "position"):
         return element.matches("thead,thead>tr") or _names_an_icon_in_a_cell(element)
-    names, style = names_of(element), compact(style).decode()
-    if _is_popup(element) or element.tag in ("button", "a") or re.search(_POPUP, names):
+    names, style = names_of(element), compact(hiding.style).decode()
+    if _is_popup(element):
         return False
+    if _continues_a_series(element, hiding.selector):
+        return True
+    if element.tag in ("button", "a") or re.search(_POPUP, names):
+        return False
+    if hiding.opens and not re.search(f"{_POPUP}|dropdown", hiding.selector.lower()) and not element.closest(_MENUS):
+        return True
     if means in ("opacity", "visibility") and _makes_an_entrance(element, means, f"{style} {names}"):
         return True
     if (
-        re.search(_PANEL, names)
+        re.search(_PANEL, names.strip() or hiding.selector.lower())
         or element.attr("aria-labelledby")
         or element.attr("data-state") in ("closed", "inactive")
     ):
@@ -155,12 +170,12 @@ def _opens_later(element: Element, means: Means, style: str, hidden_alike: int) 
     if "max-height" in style and "transition" in style:
         return True
     parent = element.closest("table") if element.tag == "tr" else parent_of(element)
-    if parent is None or element.tag == "span":
+    if parent is None or element.tag == "span" or is_for_a_condition(element):
         return False
     if re.search(_PANEL, names_of(parent)) or re.search(_PANEL, _data_of(element)):
         return True
     before = element_before(element)
-    if before is None or element.closest("nav,header,footer"):
+    if before is None or element.closest(_MENUS):
         return False
     if _is_a_toggle(before):
         return True
@@ -170,6 +185,19 @@ def _opens_later(element: Element, means: Means, style: str, hidden_alike: int) 
         _kind(before) == _kind(element) not in ("", *_HIDDEN_CLASSES) and len(element.select("li,p,a")) > 2
     )
     return is_next_in_a_set or _heads_an_item(before, parent)
+
+
+def _continues_a_series(element: Element, selector: str) -> bool:
+    """Whether a rule hides it for its place among its like, as in a carousel or a list under "Show more"."""
+    if not re.search(_BY_POSITION, selector) and ":not(" not in selector:
+        return False
+    parent, neighbours = parent_of(element), filter(None, (element_before(element), element_after(element)))
+    if parent is None or element.closest("nav") or not any(each.tag == element.tag for each in neighbours):
+        return False
+    if re.search(_FROM_HERE_ON, selector) or re.search(_CAROUSEL, f"{names_of(element)} {names_of(parent)}"):
+        return True
+    control = element_after(parent)
+    return "~" in selector and control is not None and _is_a_toggle(control)
 
 
 def _data_of(element: Element) -> str:

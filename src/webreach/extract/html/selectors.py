@@ -1,0 +1,113 @@
+"""What the text of a selector tells: which elements it could match, on what it depends, and what it costs."""
+
+import re
+from collections.abc import Callable, Iterator
+
+_MAX_CHARS = 2000  # of one selector, which nesting can double at each level
+_MAX_DEPTH = 8
+_TOKEN = re.compile(r"""(?s)\\(?:[0-9a-fA-F]{1,6}\s?|.)|"(?:[^"\\]|\\.)*+"?|'(?:[^'\\]|\\.)*+'?|[()\[\]]""")
+_ESCAPE = r"(?s)\\(?:([0-9a-fA-F]{1,6})\s?|(.))"
+_INSIDE = "\0"
+_CONDITION = re.compile(r"[.#][^\0- !-,./:-@\[-^`{-~]+|:(is|where|has)\(\0*\)")
+_COMBINATOR = re.compile(r"[\s>+~]")
+_PSEUDO_ELEMENT = re.compile(r"::|:(?:before|after)")
+_STATE = (
+    r":(checked|target|focus-within|focus-visible|focus|hover|active|open)(?![\w-])"
+    r"|\[(open|aria-expanded|aria-selected|aria-pressed)\b[^\]\[]*+\]"
+)
+_FOCUSABLE = ":is(a,button,input,select,textarea,summary,[tabindex])"
+_CAN_BE = {
+    "checked": ":is(input,option)", "target": "[id]", "open": ":is(details,dialog)", "focus": _FOCUSABLE,
+    "focus-visible": _FOCUSABLE, "aria-expanded": "[aria-expanded]", "aria-selected": "[aria-selected]",
+    "aria-pressed": "[aria-pressed]",
+}  # fmt: skip
+
+
+def _outline(text: str) -> str:
+    """Of the same length, with each escape as letters, and what stands in brackets blanked."""
+    if "(" not in text and "[" not in text and "\\" not in text:
+        return text
+    parts: list[str] = []
+    depth = done = 0
+    for token in _TOKEN.finditer(text):
+        sign, at = token[0][0], token.start()
+        if sign in "([":
+            if not depth:
+                parts.append(text[done : (done := at + 1)])
+            depth += 1
+        elif sign in ")]" and depth:
+            if not (depth := depth - 1):
+                parts.append(_INSIDE * (at - done))
+                done = at
+        elif sign == "\\" and not depth:
+            parts += text[done:at], "_" * len(token[0])
+            done = token.end()
+    return "".join(parts) + (_INSIDE * (len(text) - done) if depth else text[done:])
+
+
+def _split(selector_list: str) -> Iterator[tuple[str, str]]:
+    """Each selector, and its outline."""
+    at = 0
+    for outline in _outline(selector_list).split(","):
+        yield selector_list[at : at + len(outline)], outline
+        at += len(outline) + 1
+
+
+def nested(inner: str, outer: str) -> str:
+    """What a nested rule's selectors mean by themselves. Empty if that is too long."""
+    if (inner.count(",") + inner.count("&") + 1) * len(outer) > 10 * _MAX_CHARS:
+        return ""
+    parent, whole = f":is({outer})", []
+    for selector, _ in _split(inner):
+        placed = re.sub(rf"{_TOKEN.pattern}|&", lambda at: parent if at[0] == "&" else at[0], selector)
+        whole.append(placed if placed != selector else f"{parent} {selector}")
+    return ",".join(whole)
+
+
+def possible(selector_list: str, has: Callable[[str], bool], depth: int = 0) -> Iterator[tuple[str, list[str]]]:
+    """The selectors that could match in a page that `has` some `.classes` and `#ids`.
+
+    With each come its subjects: names of which a matching element bears one. There are none if it needs no name.
+    """
+    for selector, outline in _split(selector_list):
+        subjects: list[str] = []
+        end = 0
+        for found in _CONDITION.finditer(outline):
+            text = selector[found.start() : found.end()]
+            if not found[1]:
+                if not has(name := _unescape(text) if "\\" in text else text):
+                    break
+                subjects, end = [name], found.end()
+            elif depth < _MAX_DEPTH and len(selector) <= _MAX_CHARS:
+                arms = [names for _, names in possible(text[len(found[1]) + 2 : -1], has, depth + 1)]
+                if not arms:
+                    break
+                if found[1] != "has" and all(arms):
+                    subjects, end = [name for names in arms for name in names], found.end()
+        else:
+            if 0 < len(selector.strip()) <= _MAX_CHARS and not _PSEUDO_ELEMENT.search(outline):
+                yield selector.strip(), [] if _COMBINATOR.search(outline.rstrip(), end) else subjects
+
+
+def _unescape(name: str) -> str:
+    return re.sub(_ESCAPE, lambda escape: escape[2] or chr(min(int(escape[1], 16), 0x10FFFF)), name)
+
+
+def in_any_state(selector: str) -> str | None:
+    """What it can match once a reader has clicked, pointed or tabbed. None if that makes no difference."""
+    if ":" not in selector and "[" not in selector:
+        return None
+    loose, count = re.subn(
+        rf"(?<!\\)(?::not\((?:{_STATE})\)|{_STATE})",
+        lambda state: _CAN_BE.get(state[3] or state[4], ":is(*)"),
+        selector,
+    )
+    return loose if count else None
+
+
+def reach(selector: str) -> tuple[bool, int]:
+    """Whether matching one element may read the whole page, and how many nested passes over siblings it may make."""
+    selector = selector.lower()
+    counts_siblings = ":nth-" in selector or "-of-type" in selector
+    of_clauses = len(re.findall(r"\sof\b", selector)) if counts_siblings else 0
+    return ":has(" in selector, selector.count("~") - selector.count("~=") + counts_siblings + of_clauses

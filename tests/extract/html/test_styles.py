@@ -118,6 +118,7 @@ ITEMS = '<div class="{}"><div class="i">One</div><div class="i">Two</div><div cl
         (".w:not(:has(:checked)) .k{display:none}", PAIR),
         (":where(.k){display:none}.w:has(:checked) .k{display:block}", PAIR),
         (".k{display:none}:target{display:block}", PAIR),
+        (".k:not(.is-open){display:none}", PAIR),
         (".k:not(:target){display:none}", PAIR),
         (".k{display:none;.w:hover &{display:block}}", PAIR),
         (".k{visibility:hidden}input:focus ~ .k{visibility:visible}", PAIR),

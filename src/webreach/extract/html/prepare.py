@@ -104,7 +104,7 @@ def prepare(html: str, url: str | None, *, keeps_menus: bool, sheets: Mapping[st
         why_no_text=why_no_text,
         is_recovered=is_recovered,
         consent_walls=consent_walls,
-        wanted_sheets=partial(styling.wanted, classes, settled),
+        wanted_sheets=partial(styling.wanted, body, settled),
     )
 
 

@@ -15,6 +15,7 @@ _STATE = (
     r":(checked|target|focus-within|focus-visible|focus|hover|active|open)(?![\w-])"
     r"|\[(open|aria-expanded|aria-selected|aria-pressed)\b[^\]\[]*+\]"
 )
+_OPENED_CLASS = r"\.(?:[\w-]*[-_])?(?:open|opened|expanded)"
 _FOCUSABLE = ":is(a,button,input,select,textarea,summary,[tabindex])"
 _CAN_BE = {
     "checked": ":is(input,option)", "target": "[id]", "open": ":is(details,dialog)", "focus": _FOCUSABLE,
@@ -98,7 +99,7 @@ def in_any_state(selector: str) -> str | None:
     if ":" not in selector and "[" not in selector:
         return None
     loose, count = re.subn(
-        rf"(?<!\\)(?::not\((?:{_STATE})\)|{_STATE})",
+        rf"(?<!\\)(?::not\((?:{_STATE}|{_OPENED_CLASS})\)|{_STATE})",
         lambda state: _CAN_BE.get(state[3] or state[4], ":is(*)"),
         selector,
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from turbohtml import Element
 
-from webreach.extract.html.tree import ClassIndex, is_small, lineage, text_of
+from webreach.extract.html.tree import is_small, lineage, text_of
 
 # Each kind of class name, by a part that is quick to find. A space stands for a hyphen, an underscore or nothing.
 _CONDITIONS = {
@@ -63,11 +63,13 @@ def names_a_state(selector: str) -> bool:
     return any(re.match(_STATE, name) for name in re.findall(r"\.([\w-]+)", selector))
 
 
-def in_a_state(classes: ClassIndex) -> Iterator[Element]:
+def in_a_state(body: Element) -> Iterator[Element]:
     """The short texts that a class names a state for: their own, or that of a near wrapper."""
-    named = {element: None for part in _CONDITIONS | _SWITCHES for element in classes.containing(part, _STATE)}
-    for element in list(named)[:_MAX_ELEMENTS]:
-        if element.closest("body") is None or element.closest(_QUOTES_A_STATE):
+    classes = {element: element.attr("class") or "" for element in body.select("[class]")}
+    names = _naming_states(set(" ".join(set(classes.values())).split()))
+    named = [element for element, value in classes.items() if not names.isdisjoint(value.split())] if names else []
+    for element in named[:_MAX_ELEMENTS]:
+        if element.closest(_QUOTES_A_STATE):
             continue
         if _is_short(element):
             yield element
@@ -76,14 +78,21 @@ def in_a_state(classes: ClassIndex) -> Iterator[Element]:
             yield from (part for part in parts if re.search(_PART, part.attr("class") or "") and _is_short(part))
 
 
-def doubtful(classes: ClassIndex) -> set[Element]:
+def doubtful(body: Element) -> set[Element]:
     """Those texts, with their parts and the wrappers that hold nothing else."""
     found: set[Element] = set()
-    for element in in_a_state(classes):
+    for element in in_a_state(body):
         if element not in found:
             found.update(element.iter_elements())
         found.update(box for box in lineage(element, 2) if _is_short(box) and text_of(box) == text_of(element))
     return found
+
+
+def _naming_states(names: set[str]) -> set[str]:
+    """Looking for the parts first spares nearly every name the slow pattern."""
+    listed = " ".join(names).lower()
+    parts = [part for part in _CONDITIONS | _SWITCHES if part in listed]
+    return {name for part in parts for name in names if part in name.lower() and re.match(_STATE, name)}
 
 
 def _is_short(element: Element) -> bool:

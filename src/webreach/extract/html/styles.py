@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
+from functools import cache
 from typing import NamedTuple
 
 from turbohtml import Element, SelectorSyntaxError
@@ -41,6 +42,7 @@ class Cascade:
         self._rules, self._matcher = Rules(sheets), Matcher(body, classes)
         self._classes, self._ids = classes, ids
         self._root_names = {name for root in lineage(body, 1) for name in _names(root)}
+        self._means_of = cache(hiding_means)
         self._settings: dict[Means, defaultdict[str, list[_Setting]]] = {}
 
     def hidden(self, doubtful: Container[Element]) -> dict[Element, Hiding]:
@@ -48,14 +50,13 @@ class Cascade:
         hidden: dict[Element, Hiding] = {}
         settled: set[Element] = set()  # empty, or not displayed: no other rule can matter
         for rule, selector, subjects in self._selectors(MAY_HIDE, self._has_once_loaded):
-            if (
-                not rule.block.applies
-                or not (means := hiding_means(rule.declarations))
-                or _lasts_until_loaded(selector, means)
-            ):
+            if not rule.block.applies or not (means := self._means_of(rule.declarations)):
+                continue
+            if not (found := self._matcher.select(selector, subjects)) or _lasts_until_loaded(selector, means):
                 continue
             is_passing = selectors.in_any_state(selector) is not None
-            for element in self._matcher.select(selector, subjects):
+            precedence = self._precedence(_Setting(selector, rule), means)
+            for element in found:
                 self._matcher.work_left -= 1
                 if self._matcher.work_left <= 0:
                     return hidden
@@ -64,7 +65,7 @@ class Cascade:
                 if element.tag in _NEVER_STYLED or is_empty(element):
                     settled.add(element)
                     continue
-                is_shown, can_be_shown = self._overrides(element, means, _Setting(selector, rule))
+                is_shown, can_be_shown = self._overrides(element, means, precedence)
                 if not is_shown:
                     hidden[element] = Hiding(means, rule.declarations, selector, is_passing or can_be_shown)
                     if means == "display" and not hidden[element].opens:
@@ -94,9 +95,9 @@ class Cascade:
             if self._matcher.work_left <= 0:
                 return
 
-    def _overrides(self, element: Element, means: Means, hiding: _Setting) -> tuple[bool, bool]:
+    def _overrides(self, element: Element, means: Means, precedence: _Precedence) -> tuple[bool, bool]:
         """Whether another rule shows the element now, and whether one would after something that a reader does."""
-        inline, precedence = (element.attr("style") or "").lower(), self._precedence(hiding, means)
+        inline = (element.attr("style") or "").lower()
         if means in inline and (not precedence[0] or is_important(inline, means)):
             return True, True
         can_be_shown = False
@@ -108,7 +109,7 @@ class Cascade:
                     continue
             if self._matcher.work_left <= 0:
                 break
-            if self._precedence(setting, means) > precedence and hiding_means(setting.rule.declarations) != means:
+            if self._precedence(setting, means) > precedence and self._means_of(setting.rule.declarations) != means:
                 if matches:
                     return True, True
                 can_be_shown = True

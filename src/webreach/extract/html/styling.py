@@ -26,9 +26,9 @@ class Styling:
         if not self.sheets:
             return {}
         self._cascade = Cascade(self.sheets, body, classes, ids)
-        return self._cascade.hidden(states.doubtful(classes) if self._linked else ())
+        return self._cascade.hidden(states.doubtful(body) if self._linked else ())
 
-    def wanted(self, classes: ClassIndex, settled: Container[Element]) -> tuple[str, ...]:
+    def wanted(self, body: Element, settled: Container[Element]) -> tuple[str, ...]:
         """The URLs of the sheets that could tell whether all the text that is still in the page is shown.
 
         What is `settled` is known to be hidden, and was kept because it opens.
@@ -37,7 +37,7 @@ class Styling:
             return self._missing
         if not any(element.tag == "link" or "@import" in element.text for element in self._elements):
             return ()
-        if all(element in settled or self._is_settled(element) for element in states.in_a_state(classes)):
+        if all(element in settled or self._is_settled(element) for element in states.in_a_state(body)):
             return ()
         return in_cascade_order(self._elements, self._base_url, {})[1]
 

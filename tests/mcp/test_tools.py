@@ -111,7 +111,7 @@ async def test_an_image_arrives_as_an_image(client, site):
 
 async def test_numbers_as_strings_and_nulls_are_forgiven(client, site):
     url = site.page("/long", long_page("one"))
-    text = await post(client, url, max_chars="900", start_index=None, find=None, body=None, refresh="false")
+    text = await fetch(client, url, max_chars="900", start_index=None, find=None, body=None, refresh="false")
     assert len(text) <= 900
     assert next_index(text)
     assert site.requests[0].method == "GET"

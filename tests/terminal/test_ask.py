@@ -117,7 +117,8 @@ def test_googles_citations_and_suggestions_are_shown_and_its_results_go_to_no_ot
     done = ask("--mode", "fullAccess", "--model", google.spec, "Tea?", env={"WEBREACH_SEARCH_PROVIDERS": "hosted"})
     assert (done.out, [each for each in shown if each not in done.err]) == ("Hot.\n", [])
     model.script(Answer("Hello."))
-    chat("--continue").sees(*shown, "1 result is no longer sent").send("And?").sees("Hello.")
+    screen = chat("--continue", "--model", model.spec)
+    screen.sees(*shown, "1 result is no longer sent").send("And?").sees("Hello.")
     assert ["Steep it" in json.dumps(each.requests[-1].raw) for each in (google, model)] == [True, False]
 
 

@@ -72,10 +72,10 @@ def test_a_sentence_or_a_bare_enter_is_no_answer(chat, model, site, fetch):
 def test_a_long_diff_and_a_long_body_are_shown_whole(chat, model, site, tmp_path):
     write = Call("write", {"path": "notes.md", "content": "".join(f"line {n}\n" for n in range(100))})
     body = "".join(f"field{n}=1&" for n in range(200))
-    model.script(Answer(calls=[write, Call("web_fetch", {"url": site.url(), "method": "POST", "body": body})]))
+    model.script(Answer(calls=[write, Call("web_post", {"url": site.url(), "body": body})]))
     screen = chat(columns=50, rows=14).send("Go").sees("Scroll up", LISTENING)
     assert re.findall(r"\+line (\d+)", screen.text) == [str(n) for n in range(100)]
     assert not (tmp_path / "notes.md").exists()
-    screen.send("y").sees("Created notes.md", "● web_fetch", LISTENING)
+    screen.send("y").sees("Created notes.md", "● web_post", LISTENING)
     assert body in screen.text.replace("\n│ ", "")
     assert site.requests == []

@@ -77,6 +77,12 @@ class PageCache:
             self._routes.pop(key, None)
             self._drop(key)
 
+    def swap(self, fetched: Fetched, snapshot: Snapshot) -> None:
+        """Hold a better conversion of the same version."""
+        page, counted = self._pages.get(key := (fetched.final, fetched.private_to), (None, 0))
+        if page and page.snapshot is fetched.snapshot:
+            self._pages[key] = (replace(page, snapshot=snapshot), counted)
+
     def reweigh(self, fetched: Fetched) -> None:
         """A page grows when another view of it is converted, or it is indexed."""
         key = (fetched.final, fetched.private_to)

@@ -9,7 +9,7 @@ from functools import partial
 from webreach.config.settings import Settings
 from webreach.errors import HttpError, Refused, Unreadable, WebError
 from webreach.extract.convert import warm_up
-from webreach.extract.document import Document
+from webreach.extract.document import Document, TextView
 from webreach.extract.kinds import declared_type
 from webreach.fetch.browser.find import find_browser
 from webreach.fetch.browser.rendered import RenderedSnapshot, Rendering
@@ -24,7 +24,7 @@ from webreach.fetch.refresh import after_refresh
 from webreach.fetch.robots import Robots
 from webreach.fetch.shared_pages import SharedPages
 from webreach.fetch.snapshot import Snapshot, Workshop, convert_download
-from webreach.fetch.style_sheets import MAX_SECONDS, UNREAD, StyleSheets, on_site
+from webreach.fetch.style_sheets import MAX_SECONDS, StyleSheets
 from webreach.fetch.trip import Trip
 from webreach.net.client import Client
 from webreach.net.resolve import Resolver, system_resolver
@@ -95,6 +95,15 @@ class Fetcher:
             part = await self._workshop.run(snapshot.download, partial(snapshot.reader.read, query))
         self._cache.reweigh(fetched)
         return part
+
+    async def with_styled_full_view(self, fetched: Fetched, trip: Trip) -> Fetched:
+        """Text outside the main content may need style sheets too. They are read only when it is to be shown."""
+        snapshot = await self._styled(fetched.snapshot, "full", trip)
+        if snapshot is not fetched.snapshot:
+            self._cache.swap(fetched, snapshot)
+            if self._shared:
+                self._shared.count_as_one(fetched.snapshot, snapshot)
+        return replace(fetched, snapshot=snapshot)
 
     async def aclose(self) -> None:
         await self._renderer.aclose()
@@ -194,7 +203,7 @@ class Fetcher:
                 if isinstance(main, Document) and (onward := after_refresh(download, main, route)):
                     download = await self._download(onward, trip, route)
                 elif raw or not self._renderer.is_needed(download, main):
-                    return await self._styled(download, main, trip), download
+                    return await self._styled(Snapshot(download, main), "main", trip), download
                 elif copy := await self._copy_of_shell(main, route.hops[-1], trip, route):
                     download = copy
                 else:
@@ -204,21 +213,20 @@ class Fetcher:
                         return RenderedSnapshot(download, outcome), download
                     download = await self._download(outcome, trip, route)
 
-    async def _styled(self, download: Download, main: Document | Unreadable, trip: Trip) -> Snapshot:
-        """The page as its linked sheets show it, if it asks for them."""
-        if not isinstance(main, Document) or not main.style_sheets or main.obstacle:
-            return Snapshot(download, main)
+    async def _styled(self, snapshot: Snapshot, view: TextView, trip: Trip) -> Snapshot:
+        """With the linked sheets that this view asks for, as far as they can be read."""
         seconds = min(MAX_SECONDS, self._settings.timeout_seconds * PLAIN_COPY_SHARE)
-        until, sheets = asyncio.get_running_loop().time() + seconds, dict[str, str]()
+        until = asyncio.get_running_loop().time() + seconds
         for _ in range(2):  # the second round is for what the sheets import
-            if not (more := await self._sheets.read(main.style_sheets, download.to, trip, until)):
+            download = snapshot.download
+            if not (more := await self._sheets.read(snapshot.sheets_wanted(view), download.to, trip, until)):
                 break
-            with_sheets = replace(download, sheets=(sheets := sheets | more))
-            if not isinstance(styled := await self._convert(with_sheets), Document):
-                break
-            download, main = with_sheets, styled
-        is_unsure = not download.sheets or on_site(main.style_sheets, download.to)
-        return Snapshot(download, main, notes=(UNREAD,) if is_unsure else ())
+            download = replace(download, sheets={**(download.sheets or {}), **more})
+            # Offsets in a main view that has been read must go on working.
+            snapshot = Snapshot(download, await self._convert(download) if view == "main" else snapshot.main)
+            if view != "main":
+                await self._workshop.run(download, partial(snapshot.reader.document, view))
+        return snapshot
 
     async def _download(self, request: Request, trip: Trip, route: Route) -> Download:
         download = await self._downloader.download(request, trip, route, self.robots)

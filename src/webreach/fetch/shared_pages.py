@@ -68,6 +68,11 @@ class SharedPages:
         if await self._store.run(*commands, size_bytes=size):
             self._stamps[snapshot] = stamp
 
+    def count_as_one(self, snapshot: Snapshot, successor: Snapshot) -> None:
+        """Or the successor would be published as a newer version."""
+        if snapshot in self._stamps:
+            self._stamps[successor] = self._stamps[snapshot]
+
     async def forget(self, request: Request) -> None:
         await self._store.run(("DEL", self._key(request)))
 

@@ -106,6 +106,10 @@ class Snapshot:
         sheet_chars = sum(map(len, (self.download.sheets or {}).values()))
         return 2048 + len(self.download.body) + sheet_chars + self.reader.size_bytes
 
+    def sheets_wanted(self, view: TextView) -> tuple[str, ...]:
+        """For the main view, or one that has been read."""
+        return self.reader.document(view).style_sheets if self.readable else ()
+
     @staticmethod
     def _loader(download: Download, main: Document | Unreadable) -> Callable[[TextView], Document]:
         """Holds no reference to the snapshot, so that one dropped from the cache is freed at once."""

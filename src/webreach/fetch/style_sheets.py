@@ -10,9 +10,11 @@ from weakref import WeakValueDictionary
 
 from webreach.config.settings import Settings
 from webreach.errors import BadUrl, Refused, RequestRefused, WebError
+from webreach.extract.document import TextView
 from webreach.extract.kinds import decode
 from webreach.fetch.download import Downloader, Route
 from webreach.fetch.freshness import Freshness
+from webreach.fetch.snapshot import Snapshot
 from webreach.fetch.trip import Trip
 from webreach.net.client import Client
 from webreach.policy.destination import Destination, parse_link
@@ -25,7 +27,7 @@ MAX_HELD_BYTES = 16 * 1024 * 1024
 FAILURE_SECONDS = 60
 """So that a sheet that hangs costs a site's pages one wait, not one each."""
 
-UNREAD = "Not all of the page's style sheets were read, so a label such as a stock status may be one that it hides."
+_UNREAD = "Not all of the page's style sheets were read, so a label such as a stock status may be one that it hides."
 
 
 class _Sheet(NamedTuple):
@@ -47,7 +49,7 @@ class StyleSheets:
 
     async def read(self, urls: Iterable[str], page: Destination, trip: Trip, until: float) -> dict[str, str]:
         """The CSS of those that could be read by the loop's time `until`. None of them leads to a question."""
-        urls = on_site(urls, page)[:MAX_SHEETS]
+        urls = _on_site(urls, page)[:MAX_SHEETS]
         sheets = await asyncio.gather(*(self._read(parse_link(url, page), page, trip, until) for url in urls))
         return {url: css for url, css in zip(urls, sheets, strict=True) if css is not None}
 
@@ -89,7 +91,13 @@ class StyleSheets:
             del self._held[next(iter(self._held))]
 
 
-def on_site(urls: Iterable[str], page: Destination) -> list[str]:
+def doubt_notes(snapshot: Snapshot, view: TextView) -> tuple[str, ...]:
+    """Once the site's own sheets are read, another's, such as a font service's, are no cause for doubt."""
+    wanted, download = snapshot.sheets_wanted(view), snapshot.download
+    return (_UNREAD,) if wanted and (not download.sheets or _on_site(wanted, download.to)) else ()
+
+
+def _on_site(urls: Iterable[str], page: Destination) -> list[str]:
     chosen = []
     for url in urls:
         with suppress(BadUrl):

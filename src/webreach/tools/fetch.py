@@ -81,10 +81,10 @@ class Fetch:
                 may_load_again = self.may_ask_again and request.method == "GET"
                 posts = snapshot.posts_wanted(trip) if may_load_again and isinstance(snapshot, RenderedSnapshot) else []
                 if not posts or query.view == "raw":
-                    return await self._read(reading, measure)
+                    return await self._read(reading, trip, measure)
             await require_yes(self._gate, trip, request.to, posts)
             async with in_time():
-                return await self._read(await self._get(reading.request, reading.query, trip, True), measure)
+                return await self._read(await self._get(reading.request, reading.query, trip, True), trip, measure)
         finally:
             entry.bytes_sent, entry.bytes_received = trip.bytes_sent, trip.bytes_received
             log_posts(self._gate, trip, request.to)
@@ -126,13 +126,20 @@ class Fetch:
                 return False
         return True
 
-    async def _read(self, reading: Reading, measure: Measure | None) -> Outcome:
+    async def _read(self, reading: Reading, trip: Trip, measure: Measure | None) -> Outcome:
+        from webreach.fetch.style_sheets import doubt_notes
+
         request, query, fetched, cached = reading.request, reading.query, reading.fetched, reading.cached
-        fetcher, snapshot = self._backends.fetcher, fetched.snapshot
+        fetcher = self._backends.fetcher
         part = await fetcher.read(fetched, query)
+        shown_view = "full" if any(each.view == "full" for each in part.passages) else query.text_view
+        if shown_view == "full" and fetched.snapshot.source == "local" and fetched.snapshot.sheets_wanted("full"):
+            fetched = await fetcher.with_styled_full_view(fetched, trip)
+            part = await fetcher.read(fetched, query)
+        snapshot = fetched.snapshot
         document = snapshot.reader.document(query.text_view)
         remarks = (*reading.notes, *(age_notes("The page", fetched.freshness.checked_at) if cached else ()))
-        notes = snapshot.notes + remarks
+        notes = snapshot.notes + remarks + doubt_notes(snapshot, shown_view)
         if request.method == "GET":
             notes += await self._versions.check(request, fetched, query, cached)
 

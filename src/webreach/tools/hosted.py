@@ -73,7 +73,7 @@ class HostedFetch(Fetch):
                 fetched, cached = await backends.hosted.get(
                     request, trip, source, link, robots, refresh=refresh, continues=continues
                 )
-                outcome = await self._read(Reading(request, query, fetched, cached), measure)
+                outcome = await self._read(Reading(request, query, fetched, cached), trip, measure)
         finally:
             entry.sent, entry.cost_usd = trip.sent + link.sent, link.bill.usage.fee_usd
             entry.bytes_sent, entry.bytes_received = link.bytes_sent, trip.bytes_received + link.bytes_received

@@ -39,6 +39,9 @@ class RenderedSnapshot(Snapshot):
     def size_bytes(self) -> int:
         return super().size_bytes + self._extra_bytes
 
+    def sheets_wanted(self, view: TextView) -> tuple[str, ...]:
+        return ()  # the browser has applied them
+
     def suits(self, trip: Trip) -> bool:
         """Whether this reader's rules would have let through just the same requests."""
         return all(resource.is_permitted(trip) == was for resource, was in self.rendering.decided.items())

@@ -241,6 +241,7 @@ def test_file_patterns_read_like_gitignore_lines(pattern, covered, not_covered):
         *("credentials.json", "secrets.yaml", "deploy/db-secret.yml", "client_secret_12.json", "secrets/db", "token"),
         *("terraform.tfstate", "terraform.tfstate.backup", "prod.auto.tfvars", "server.key~", "credentials.json.bak"),
         *(".bash_history", ".psql_history", ".config/gh/hosts.yml", ".git/config", ".git/modules/lib/config"),
+        *("serviceAccountKey.json", "app-adminsdk-ab12c.json", "kubeconfig.yaml", ".vault_pass", "env.production"),
     ],
 )
 def test_reading_credentials_needs_a_yes_or_a_rule(name):
@@ -270,6 +271,7 @@ def test_ordinary_files_are_read_and_edited_unasked_but_not_what_git_would_run()
     for name in (
         *(".env.example", "env/app.py", "keys.md", "id_rsa.pub", ".gitignore", ".github/ci.yml", "config.yaml"),
         *("secrets.py", "docs/credentials.md", "tokenizer.json", "secrets.example.yaml", "HISTORY.md", "auth/views.py"),
+        *("src/token/lexer.go", "app/reset_password/views.py", "docs/secrets/overview.md", "special_tokens_map.json"),
     ):
         assert [file_verdict(tool, name, Mode.ALLOW_EDITS) for tool in ("read", "write")] == ["allow", "allow"]
     for name in (".git/hooks/pre-commit", "vendor/.GIT/info/attributes"):

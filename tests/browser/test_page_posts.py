@@ -66,6 +66,21 @@ async def test_a_yes_covers_what_was_shown_once_and_for_that_session(site, make_
     assert posts(site) == ["query"]
 
 
+async def test_a_yes_does_not_cover_the_same_post_about_something_else(site, make_web):
+    accounts = iter(["1111111111", "2222222222"])
+    site.route("/account", lambda exchange: exchange.reply(next(accounts)))
+    script = "show(await (await fetch('/close', {method: 'POST', body: 'id=' + await get('/account')})).text())"
+    with pytest.raises(errors.ScriptShell):
+        await make_web(mode="host", ask=User(Answer.ONCE)).fetch(site.page("/", app(script)))
+    assert posts(site) == []
+
+
+@pytest.mark.parametrize("status", ["Status: FAILED, 3 tests", "Passed with 0 failures and 1 error."])
+async def test_a_short_page_about_a_failure_is_no_apology(site, make_web, status):
+    url = site.page("/", app(f"await post('/metrics'); await get('/missing'); show('{status}')"))
+    assert (status in (await make_web(mode="host").fetch(url)).markdown, posts(site)) == (True, [])
+
+
 @pytest.mark.parametrize(("mode", "allow"), [("host", ["web_post(*)"]), ("fullAccess", [])])
 async def test_a_rule_or_mode_that_lets_the_caller_post_lets_the_page(site, make_web, home, mode, allow):
     site.page("/graphql", TEXT)

@@ -40,6 +40,15 @@ def test_a_post_needs_a_rule_and_a_secret_is_not_sent(site, command, monkeypatch
     assert "Saved." in command("fetch", "--for-model", url, "--body", "a=1").stdout
 
 
+def test_a_signed_link_can_be_followed_once_a_result_has_shown_it(site, command, home):
+    token = "eyJhbGciOiJIUzI1NiJ9" + ".eyJzdWIiOiJhbm4ifQ." + "aB3" * 12
+    link = f"{site.page('/file', 'The file.')}?jwt={token}"
+    assert command("fetch", "--for-model", link).returncode == 3
+    command("fetch", "--for-model", site.page("/", f"<p>Here is <a href='{link}'>the file</a>."))
+    assert "The file." in command("fetch", "--for-model", link).stdout
+    assert token not in (home / "seen-tokens").read_text()
+
+
 @pytest.mark.parametrize(
     "line",
     [

@@ -219,3 +219,11 @@ async def test_a_damaged_or_stalled_error_body_does_not_hide_the_status(site, ma
     for path in site.routes:
         with pytest.raises(errors.HttpError, match="HTTP 404"):
             await make_web().fetch(site.url(path))
+
+
+@pytest.mark.parametrize("box", ["<div id=x>Fetching the latest prices…</div>", "<ul id=events></ul>"])
+async def test_without_a_browser_a_half_built_page_fails_and_its_few_words_are_quoted(site, make_web, box):
+    url = site.page("/", f"<h1>Fares</h1><p>Every crossing, every day.</p>{box}<script src=/static/app.js></script>")
+    with pytest.raises(errors.ScriptShell, match="content is missing") as caught:
+        await make_web(fetch={"render": "never"}).fetch(url)
+    assert "Every crossing" in caught.value.quoted

@@ -1,6 +1,7 @@
 """The page as it is now."""
 
 import asyncio
+import threading
 import time
 from email.utils import formatdate
 
@@ -134,6 +135,39 @@ async def test_simultaneous_calls_still_share_one_request(site, make_web):
     web, url = make_web(), site.page("/", {"state": "running"}, headers={"Cache-Control": "no-store"})
     await asyncio.gather(*(web.fetch(url) for _ in range(20)))
     assert len(site.requests) == 1
+
+
+async def test_asking_again_for_an_offset_is_no_continuation(site, make_web):
+    web, live = make_web(), {"content_type": "text/plain", "headers": {"Cache-Control": "no-store"}}
+    for first in ({}, {"max_chars": 100}):
+        url = site.page("/", "step ok\n" * 60, **live)
+        await web.fetch(url, **first)
+        await web.fetch(url, start_index=400)
+        site.page("/", "step ok\n" * 60 + "FAILED", **live)
+        with pytest.raises(PageChanged):
+            await web.fetch(url, start_index=400)
+
+
+@pytest.mark.parametrize("cause", ["no-store", "post"])
+async def test_a_download_that_began_before_a_change_does_not_answer_a_call_made_after_it(site, make_web, cause):
+    state, asked, go = ["old"], threading.Event(), threading.Event()
+
+    def answer(exchange):
+        text = state[0]
+        if exchange.seen.method == "GET":
+            asked.set(), go.wait(30)
+        exchange.reply(text, headers={"Cache-Control": cause})
+
+    web, url = make_web(), site.route("/", answer)
+    early = asyncio.create_task(web.fetch(url))
+    await asyncio.to_thread(asked.wait, 30)
+    state[0] = "new"
+    if cause == "post":
+        await web.fetch(url, body="a=1")
+    late = asyncio.create_task(web.fetch(url))
+    await asyncio.sleep(0)
+    go.set()
+    assert ((await early).markdown, (await late).markdown) == ("old", "new")
 
 
 async def test_a_post_ends_the_reuse_of_what_it_may_have_changed(site, make_web):

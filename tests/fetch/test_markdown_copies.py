@@ -65,6 +65,13 @@ async def test_negotiated_markdown_is_named_and_the_full_and_raw_views_are_the_h
     assert len(site.requests) == 2
 
 
+async def test_a_refresh_holds_for_the_html_too(site, make_web):
+    web, url = make_web(), negotiating(site, COPY)
+    await web.fetch(url, view="full")
+    await web.fetch(negotiating(site, COPY, PAGE.replace("49", "55")), refresh=True)
+    assert "55 EUR" in (await web.fetch(url, view="full")).markdown
+
+
 async def test_a_markdown_file_is_no_copy(site, make_web):
     web, url = make_web(), site.page("/notes.md", "<Card />", content_type="text/markdown")
     assert (await web.fetch(url)).notes == (await web.fetch(url, view="full")).notes == ()

@@ -50,5 +50,5 @@ async def test_in_the_agent_a_rounds_results_share_the_room_in_the_window(site, 
     async with Agent(settings, model=model, mode="fullAccess", workspace=tmp_path) as agent:
         assert (await agent.run("Read it.")).kind == "done"
     last = model.requests[-1]
-    assert 16_000 * 0.5 < len(last.text.encode()) / 4 < 16_000 * 0.9
+    assert 16_000 * 0.5 < len(last.text.encode()) / 3 < 16_000 * 0.92
     assert all(re.search(r"context window\.\n.*To continue", each.text) for each in last.results)

@@ -110,6 +110,24 @@ def test_a_secret_looking_variable_is_known_by_its_name(name):
     assert secrets_among({name: f'"{VALUE}"'}) == {name: VALUE}
 
 
+@pytest.mark.parametrize(
+    ("name", "template", "secret"),
+    [
+        ("DB_PASSWORD", "{}", "Correcthorse"),
+        ("DBPASS", "{}", "xkqzvbnmwrtp"),
+        ("SECRETKEY", "{}", "tide-and-time"),
+        ("API_KEY_BACKEND", "{}", "9f2c4e71ab03d5"),
+        ("DEPLOY_KEY", "{}", "9f2c4e71ab03d5"),
+        ("INDEX_URL", "https://{}@packages.test/simple", "9f2c4e71ab03d5"),
+        ("EXPORTER_HEADERS", "team=a,api-key={}", "tide-and-time"),
+        ("EXPORTER_HEADERS", "Authorization=Bearer%20{}", "9f2c4e71ab03d5"),
+        ("STORAGE", "AccountName=a;AccountKey={};Suffix=b", VALUE),
+    ],
+)
+def test_a_plain_password_counts_and_so_does_a_credential_inside_a_value(name, template, secret):
+    assert [*secrets_among({name: template.format(secret)}).values()] == [secret]
+
+
 def test_other_variables_and_ordinary_words_are_no_secrets(tmp_path):
     variables = {
         "PATH": "/usr/bin:/opt/x1",
@@ -122,6 +140,14 @@ def test_other_variables_and_ordinary_words_are_no_secrets(tmp_path):
         "OAUTH_TOKEN_URL": "https://id.example.org/token",
         "STRIPE_PUBLISHABLE_KEY": "pk-0123456789",
         "POSTGRES_PASSWORD": "postgres",
+        "MYSQL_DATABASE": "webshop_dev",
+        "MYSQL_PASSWORD": "webshop_dev",
+        "CACHE_KEY": "node_modules",
+        "SONAR_PROJECT_KEY": "acme-webshop",
+        "TOKEN_ISSUER": "accounts.example.org",
+        "TOKEN_URL": "/oauth/token",
+        "X_API_KEY": "not-needed",
+        "LS_COLORS": "di=01;34:*.key=01;35",
         "MAX_TOKENS": "10000000",
         "DATABASE_URL": "postgres://app:s3cr3t-pw@db/app",
     }

@@ -37,13 +37,16 @@ def room_for_result(conversation: Conversation, model: Model, *, may_compact: bo
     """In bytes: the next result's share of the window, which the round's other calls need too."""
     if model.context_window is None:
         return None
-    used = conversation.window_used
-    if may_compact:  # the output of earlier rounds can be dropped
-        this_round = takewhile(lambda item: item.kind != "answer", reversed(conversation.items))
-        earlier = (item for item in conversation.items if item.kind == "result")
-        used -= tokens_in(item.message for item in earlier) - tokens_in(item.message for item in this_round)
-    room_tokens = (model.context_window * FULL_SHARE - used) / len(conversation.waiting)
-    return max(int(room_tokens * DENSE_BYTES_PER_TOKEN), MIN_RESULT_BYTES)
+    this_round = tokens_in(item.message for item in takewhile(_is_result, reversed(conversation.items)))
+    # The output of earlier rounds can be dropped. This round's is counted below, at the rate that it was granted at.
+    output = tokens_in(item.message for item in filter(_is_result, conversation.items)) if may_compact else this_round
+    room_tokens = model.context_window * FULL_SHARE - max(conversation.window_used - output, 0)
+    room_bytes = room_tokens * DENSE_BYTES_PER_TOKEN - this_round * BYTES_PER_TOKEN
+    return max(int(room_bytes / len(conversation.waiting)), MIN_RESULT_BYTES)
+
+
+def _is_result(item: Item) -> bool:
+    return item.kind == "result"
 
 
 async def make_room(conversation: Conversation, model: Model, turn_start: int) -> bool:

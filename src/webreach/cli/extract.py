@@ -19,6 +19,8 @@ from webreach.tools.page import Page
 # The type that a web server would give a file of this name.
 _TYPES = {"html": "text/html", "htm": "text/html", "md": "text/markdown", "txt": "text/plain", "csv": "text/csv"}
 
+_NO_SHEETS = "Linked style sheets are not read here, so a label such as a stock status may be one that the page hides."
+
 EXAMPLES = """\
 examples:
   webreach extract saved.html --url https://example.org/docs/
@@ -52,5 +54,6 @@ def run(args: argparse.Namespace) -> int:
     with Pages(args) as pages:
         part = Reader(load).read(query)
         document = load(query.text_view)
-        pages.add(Page.of(document, part, query, url=url or args.file), args.file)
+        notes = (_NO_SHEETS,) if document.style_sheets else ()
+        pages.add(Page.of(document, part, query, url=url or args.file, notes=notes), args.file)
     return 0

@@ -3,12 +3,15 @@
 import argparse
 import asyncio
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from typing import Any
 
 from webreach.cli.output import show
+from webreach.config.paths import Paths, write_private
 from webreach.config.settings import Settings
 from webreach.errors import UsageError
 from webreach.policy.rules import Mode
+from webreach.tools.seen import SeenTokens
 from webreach.tools.toolbox import Toolbox, ToolResult
 from webreach.tools.web import Web
 
@@ -36,4 +39,13 @@ def _is_given(value: object) -> bool:
 async def _call(tool: str, arguments: Mapping[str, Any]) -> ToolResult:
     # Nobody is asked: the terminal, if there is one, is the agent's, and it could give itself the yes.
     async with Web(Settings.load(), mode=Mode.HOST) as web:
-        return await Toolbox(web).call(tool, arguments)
+        # A signed link that one command printed is followed by the next. Without the file, it needs a yes.
+        file, known = Paths.of_user().seen_tokens_file, []
+        with suppress(OSError):
+            known = file.read_text("ascii", "replace").split()
+        seen = web.gate.public_tokens = SeenTokens(known)
+        result = await Toolbox(web).call(tool, arguments)
+    if [*seen.digests] != known:
+        with suppress(OSError):
+            write_private(file, "\n".join(seen.digests))
+    return result

@@ -41,6 +41,10 @@ class Paths(NamedTuple):
         return self.state_dir / "log.jsonl"
 
     @property
+    def seen_tokens_file(self) -> Path:
+        return self.state_dir / "seen-tokens"
+
+    @property
     def sessions_dir(self) -> Path:
         return self.state_dir / "sessions"
 

@@ -6,6 +6,7 @@ from typing import Any, Literal
 
 from webreach.errors import BotChallenge, LoginRequired, ScriptShell
 from webreach.extract.kinds import Kind
+from webreach.policy.visible import visible_line
 
 TextView = Literal["main", "full", "raw"]
 Obstacle = Literal["script_shell", "bot_challenge", "login_wall"]
@@ -53,13 +54,19 @@ class Document:
         """By name, to send to another process. Unlike `asdict`, it leaves the image as it is."""
         return {each.name: getattr(self, each.name) for each in fields(self)} | {"anchors": dict(self.anchors)}
 
+    @property
+    def opening(self) -> str:
+        """For an error to quote, so that the little that a page does say is not lost."""
+        return visible_line(" ".join(self.markdown[:1200].split()), 300)
+
     def require_content(self, status: int = 200) -> None:
         """Raise if an obstacle stands in place of the content, so that it never passes for a short page."""
         if self.obstacle == "script_shell":
             raise ScriptShell(
                 "The page's content is missing: it is an empty shell that JavaScript fills in. It can be fetched with "
                 "webreach's browser extra and Chromium. "
-                'Otherwise try another source, or look for its data with view="raw".'
+                'Otherwise try another source, or look for its data with view="raw".',
+                quoted=self.opening,
             )
         if self.obstacle == "bot_challenge":
             raise BotChallenge(

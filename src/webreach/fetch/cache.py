@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 
 from webreach.fetch.freshness import Freshness
 from webreach.fetch.snapshot import Snapshot
+from webreach.policy.destination import Destination
 from webreach.policy.request import Request
 
 MAX_ROUTES = 4096
@@ -71,11 +72,18 @@ class PageCache:
         self.reweigh(fetched)
 
     def forget(self, request: Request, session: str) -> None:
-        """Whatever headers it was read with."""
-        held = (key for key in (*self._routes, *self._pages) if key[0].to == request.to and key[1] in (session, None))
-        for key in held:
+        for key in self._keys_of(request.to, session):
             self._routes.pop(key, None)
             self._drop(key)
+
+    def expire(self, to: Destination, session: str) -> None:
+        """Whoever is paging through it may go on, but any other call asks the server."""
+        for key in self._keys_of(to, session):
+            if key in self._routes:
+                self._routes[key] = (*self._routes[key][:2], 0)
+            if key in self._pages:
+                page, counted = self._pages[key]
+                self._pages[key] = (replace(page, freshness=replace(page.freshness, until=0)), counted)
 
     def swap(self, fetched: Fetched, snapshot: Snapshot) -> None:
         """Hold a better conversion of the same version."""
@@ -99,6 +107,10 @@ class PageCache:
             if self.size_bytes <= self._max_bytes and self._is_worth_holding(page):
                 break
             self._drop(oldest)
+
+    def _keys_of(self, to: Destination, session: str) -> list[Key]:
+        """Whatever headers it was read with."""
+        return [key for key in (*self._routes, *self._pages) if key[0].to == to and key[1] in (session, None)]
 
     def _drop(self, key: Key) -> None:
         if key in self._pages:

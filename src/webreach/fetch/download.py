@@ -1,7 +1,6 @@
 """From a request to a body: every hop decided before it is requested, every byte counted."""
 
 import math
-import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field, replace
@@ -36,7 +35,6 @@ class Download:
     body: bytes = field(repr=False)
     kind: Kind
     headers: Mapping[str, str] = field(default_factory=dict, repr=False)
-    received_at: float = field(default_factory=lambda: time.time(), repr=False)
     sheets: Mapping[str, str] | None = field(default=None, repr=False)
     """The CSS of its linked style sheets, by URL, if it needed them."""
 
@@ -131,7 +129,6 @@ class Downloader:
 
     async def _read(self, to: Destination, response: Response, route: Route) -> Download:
         content_type = next(reversed(response.headers.get_list("content-type")), None)
-        received_at = time.time()
         if response.status >= 300:
             body = await response.read_start(ERROR_BODY_BYTES)
             kind = sniff(body, content_type, to.url)
@@ -139,7 +136,7 @@ class Downloader:
             body, kind = await self._read_page(to, response, content_type)
         if route.credentialed:  # a page can echo the headers that it was sent
             body = self._keys.secrets().redact_bytes(body)
-        return Download(to, response.status, content_type, body, kind, response.headers, received_at)
+        return Download(to, response.status, content_type, body, kind, response.headers)
 
     async def _read_page(self, to: Destination, response: Response, content_type: str | None) -> tuple[bytes, Kind]:
         limits = self._settings

@@ -10,9 +10,6 @@ from webreach.extract.document import Document
 from webreach.fetch.download import Download
 from webreach.fetch.snapshot import convert_download
 from webreach.net.retry_after import retry_after_seconds
-from webreach.policy.visible import visible_line
-
-EXCERPT_CHARS = 300
 
 
 def raise_for_status(download: Download, method: str) -> NoReturn:
@@ -25,7 +22,7 @@ def raise_for_status(download: Download, method: str) -> NoReturn:
         page = Document("", obstacle="bot_challenge")
     if page.obstacle == "bot_challenge" or (page.obstacle == "login_wall" and status == 403):
         page.require_content(status)
-    excerpt = visible_line(" ".join(page.markdown[: EXCERPT_CHARS * 4].split()), EXCERPT_CHARS)
+    excerpt = page.opening
     phrase = next((f" {known.phrase}" for known in HTTPStatus if known == status), "")
     answer = f"{download.to.url} answered HTTP {status}{phrase}"
     wait = retry_after_seconds(download.headers)

@@ -55,6 +55,8 @@ class Fetcher:
         self._shared = SharedPages(store, self._cache, settings) if store else None
         self._renderer = Renderer(settings, self._client, zones, self._convert, self.robots)
         self._under_way: dict[Request, tuple[str, asyncio.Future[Fetched | WebError | None]]] = {}
+        self._overtaken: set[Request] = set()
+        """Of those, the ones whose page has changed since they began."""
 
     async def fetch(
         self, request: Request, trip: Trip, *, refresh: bool = False, raw: bool = False, continues: bool = False
@@ -68,6 +70,8 @@ class Fetcher:
         key, asked_at = _cache_key(request), time.time()
         if refresh and key in self._under_way:  # it may have read the page before the change that the caller expects
             await asyncio.shield(self._under_way[key][1])
+        if refresh:
+            self._cache.expire(request.to, trip.session)
         held = None if refresh else self._cache.get(key, trip.session)
         if self._shared and not refresh:
             held = await self._shared.current(key, held)
@@ -137,6 +141,7 @@ class Fetcher:
 
     async def _forget(self, request: Request, trip: Trip) -> None:
         self._cache.forget(request, trip.session)
+        self._overtaken.update(key for key in self._under_way if key.to == request.to)
         if self._shared:
             await self._shared.forget(request)
 
@@ -148,6 +153,8 @@ class Fetcher:
         outcome: Fetched | WebError | None = None
         try:
             outcome = await self._load(request, trip, Route(), raw, held)
+            if key in self._overtaken:
+                outcome = replace(outcome, freshness=replace(outcome.freshness, until=0))
             self._cache.put(key, outcome)
             if self._shared:
                 await self._shared.publish(key, outcome)
@@ -159,11 +166,14 @@ class Fetcher:
             raise
         finally:
             del self._under_way[key]
+            self._overtaken.discard(key)
             pending.set_result(outcome)
 
     async def _load(self, request: Request, trip: Trip, route: Route, raw: bool, held: Fetched | None) -> Fetched:
         """`held` is a version that is no longer fresh. If the server still has that one, it is not converted again."""
         warm_up()
+        await asyncio.sleep(0)  # calls that were made together are all waiting by now
+        asked_at = time.time()
         if held and (isinstance(held.snapshot, RenderedSnapshot) or held.snapshot.download.sheets is not None):
             held = None  # more than its body went into it
         if held and not any(name.lower().startswith("if-") for name, _ in request.headers):
@@ -181,7 +191,7 @@ class Fetcher:
         earlier = held.freshness.headers if held and download.status == 304 else {}
         freshness = Freshness.of(
             {**earlier, **download.headers},
-            download.received_at,
+            asked_at,
             min(route.max_seconds, self._settings.cache_seconds),
             is_data=snapshot.download.is_json,
         )

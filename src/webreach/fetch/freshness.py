@@ -17,7 +17,7 @@ _DIRECTIVE = r'([\w-]+)(?:\s*=\s*(?:"([^"]*)"|([^\s,;]*)))?'
 @dataclass(frozen=True, slots=True)
 class Freshness:
     checked_at: float
-    """When the server last vouched for the page."""
+    """When the server was last asked for the page."""
     until: float
     may_store: bool = True
     """Without this, the page is held only in memory, for the reader who is paging through it."""
@@ -37,7 +37,7 @@ class Freshness:
         return Freshness(at, at + min(seconds, max_seconds), "no-store" not in _directives(headers), lasting)
 
     def holds_for(self, asked_at: float, *, continuing_seconds: float = 0) -> bool:
-        """A reply that came while the call was waiting for it is as new as that call could get."""
+        """A request that left while the call was waiting is as new as one of that call's own."""
         return asked_at < max(self.until, self.checked_at + continuing_seconds) and self.checked_at <= time.time()
 
     @property
@@ -49,8 +49,8 @@ class Freshness:
 
 def stated_seconds(headers: Mapping[str, str]) -> float | None:
     """How long the server says that its reply holds, if it says. What cannot be read counts as no time."""
-    directives = _directives(headers)
-    no_cache = directives.get("no-cache") == "" or (not directives and "no-cache" in headers.get("pragma", "").lower())
+    directives, pragma = _directives(headers), headers.get("pragma", "").lower()
+    no_cache = directives.get("no-cache") == "" or ("max-age" not in directives and "no-cache" in pragma)
     if no_cache or "no-store" in directives or "*" in headers.get("vary", ""):
         return 0
     if "max-age" in directives:

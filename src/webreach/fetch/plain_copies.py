@@ -19,7 +19,6 @@ _POINTS_AWAY = (
     r"(?i)\b(?:not (?:found|available)|coming soon|todo|placeholder|has moved|loading|redirecting|javascript"
     r"|(?:see|view|visit|read|open)\b.{0,30}\b(?:html|browser|web ?site|online|full (?:page|version|doc\w*)))\b"
 )
-_MIN_PROSE_CHARS = 4
 _MAX_STUB_CHARS = 200
 
 
@@ -52,4 +51,4 @@ def has_gaps(markdown: str) -> bool:
 
 def is_stub(markdown: str) -> bool:
     words = " ".join(re.findall(r"\w+", re.sub(_NOT_PROSE, " ", markdown[:20_000])))
-    return len(words) < _MIN_PROSE_CHARS or (len(words) < _MAX_STUB_CHARS and bool(re.search(_POINTS_AWAY, words)))
+    return not words or (len(words) < _MAX_STUB_CHARS and bool(re.search(_POINTS_AWAY, words)))

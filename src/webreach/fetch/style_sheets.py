@@ -81,7 +81,7 @@ class StyleSheets:
             got = None
         if got is None or got.status != 200 or got.kind != "text":
             return _Sheet(None, (), Freshness.of({}, time.time(), min(FAILURE_SECONDS, self._max_age_seconds)))
-        freshness = Freshness.of(got.headers, got.received_at, self._max_age_seconds)
+        freshness = Freshness.of(got.headers, time.time(), self._max_age_seconds)
         return _Sheet(decode(got.body, got.content_type, None), tuple(route.hops), freshness)
 
     def _hold(self, to: Destination, sheet: _Sheet) -> None:

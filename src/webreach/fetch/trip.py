@@ -8,6 +8,13 @@ from dataclasses import dataclass, field
 from webreach.policy.request import Request
 from webreach.policy.rules import Decision
 
+# A field whose name says that its value means nothing. Any other id may say what is to be changed.
+_FOR_ONE_USE = (
+    r"(?i)((?<![a-z0-9])(?:[cx]srf[a-z_-]{0,16}|authenticity_token|(?:wp)?nonce|(?:request|trace|correlation)[_-]?id"
+    r"""|random|rand|timestamp)(?:=|"\s*:\s*"?))[\w.:%+/=-]{1,200}"""
+)
+_NOW_SECONDS = 3600
+
 
 @dataclass(slots=True)
 class PagePost:
@@ -44,11 +51,11 @@ class Trip:
 
 
 def likeness(post: Request) -> str:
-    """The same for a POST that a page makes again, where only a time or a random id in its query or body is new."""
+    """The same for a POST that a page makes again, where only the time or a token for one use is new."""
     to, body = post.to, (post.body or b"").decode("latin-1")
-    rest = re.sub(r"[A-Za-z0-9-]{10,}", _unless_a_word, f"{to.target[len(to.path) :]} {body}")
-    return to.origin + to.path + rest
+    rest = re.sub(_FOR_ONE_USE, r"\1#", f"{to.target[len(to.path) :]} {body}")
+    return to.origin + to.path + re.sub(r"(?<![\w.-])(\d{10})(?:\d{3})?(?:\.\d+)?(?![\w-])", _unless_now, rest)
 
 
-def _unless_a_word(run: re.Match[str]) -> str:
-    return "#" if re.search(r"\d", run[0]) else run[0]
+def _unless_now(number: re.Match[str]) -> str:
+    return "#" if abs(int(number[1]) - time.time()) < _NOW_SECONDS else number[0]

@@ -9,7 +9,7 @@ from pathlib import PurePath
 
 from webreach.policy.wildcards import row_matches
 
-_DATA = r"(json|jsonc|ya?ml|toml|ini|cfg|conf|config|properties|xml|txt|csv|db|sqlite3?)"
+_DATA = r"(json|jsonc|ya?ml|toml|ini|cfg|conf|config|properties|xml|txt|csv|sh|db|sqlite3?)"
 # Wherever these are, even above the workspace.
 _CREDENTIAL_FOLDERS = re.compile(
     r"\.(ssh|aws|azure|gnupg|kube|docker|oci|password-store|terraform\.d|mozilla|thunderbird)|keyrings|keychains"
@@ -17,17 +17,21 @@ _CREDENTIAL_FOLDERS = re.compile(
 _CREDENTIALS = re.compile(
     # Keys, and what tools keep their secrets in.
     r".*\.(env|pem|key|p8|p12|pfx|ppk|jks|keystore|keytab|kdbx|ovpn|tfvars|tfstate|har|publishsettings)(\.json)?"
-    r"|\.env[._-](?!example|sample|template|dist).*|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub).*"
+    r"|\.env[._-](?!example|sample|template|dist).*|env\.(prod|dev|stag|local|test)\w*"
+    r"|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub).*"
     r"|\.(envrc|netrc|npmrc|pypirc|pgpass|yarnrc(\.yml)?|htpasswd|my\.cnf|s3cfg|boto|dockercfg|terraformrc|gitconfig"
-    r"|databrickscfg|dev\.vars|mcp\.json|config|terraform)|_netrc|.*kubeconfig|rclone\.conf|wp-config\.php"
-    r"|local\.settings\.json"
+    r"|databrickscfg|dev\.vars|(mcp|claude)\.json|config|terraform|m2)|_netrc|rclone\.conf|wp-config\.php"
+    r"|local\.settings\.json|database\.ya?ml"
     # What was typed into a shell or a database's client.
     r"|\..*[_.-]?history|fish_history|consolehost_history\.txt"
-    # Data that is named for what it holds. Source and prose that are about the subject are not.
-    r"|(?!.*(example|sample|template|schema))(.*[._ -])?"
-    r"(credentials?|creds|secrets?|passw(or)?ds?|tokens?|cookies|api[_-]?keys?|access[_-]?keys?|service[_-]?account)"
-    rf"(([._ -].*)?\.{_DATA})?|(o?auth|keys|vault)\.{_DATA}"
 )
+# Data that is named for what it holds. Source and prose that are about the subject are not.
+_NAMED_FOR_SECRETS = re.compile(
+    r"(?!.*(example|sample|template|schema))(.*[._ -])?"
+    r"(credentials?|creds|secrets?|passw(or)?ds?|pass|token|cookies|(api|access|private)[_-]?keys?|service[_-]?account"
+    rf"|adminsdk|kubeconfig)(([._ -].*)?\.{_DATA})?|(o?auth|keys|tokens|vault)\.{_DATA}"
+)
+_DATA_IN_A_SECRETS_FOLDER = re.compile(rf"(?s)(.*/)?\.?(secrets?|credentials)/(.*\.{_DATA}|(.*/)?[^./]+)")
 _BACKUP = re.compile(r"(?:~|\.(?:bak|backup|old|orig|save|swp|\d+))+\Z")
 
 
@@ -51,6 +55,11 @@ class Location:
         """By its own name or a folder's. Whatever a model reads goes to its provider."""
         names = folded((*PurePath(self.name).parts, self.written.name))
         if any(_CREDENTIALS.fullmatch(_BACKUP.sub("", name)) for name in names):
+            return True
+        spaced = folded([re.sub("(?<=[a-z])(?=[A-Z])", "_", each.name) for each in (self.path, self.written)])
+        if any(_NAMED_FOR_SECRETS.fullmatch(_BACKUP.sub("", name)) for name in spaced):
+            return True
+        if _DATA_IN_A_SECRETS_FOLDER.fullmatch("/".join(names[:-1])):
             return True
         if any(map(_CREDENTIAL_FOLDERS.fullmatch, folded(self.path.parts))):
             return True

@@ -82,7 +82,8 @@ class Fetch:
                 posts = snapshot.posts_wanted(trip) if may_load_again and isinstance(snapshot, RenderedSnapshot) else []
                 if not posts or query.view == "raw":
                     return await self._read(reading, trip, measure)
-            await require_yes(self._gate, trip, request.to, posts)
+            shown = snapshot.main.quoted if isinstance(snapshot.main, WebError) else ""
+            await require_yes(self._gate, trip, request.to, posts, shown)
             async with in_time():
                 return await self._read(await self._get(reading.request, reading.query, trip, True), trip, measure)
         finally:

@@ -158,7 +158,7 @@ class HostedPages:
         snapshot = _HostedSnapshot(download, document, notes=notes, source=source.service.name)
         snapshot.verbatim, snapshot.citations = not got.is_account, got.citations
         hops = dict.fromkeys([request, final, *others])
-        freshness = Freshness.of({}, download.received_at, self._settings.cache_seconds, is_data=download.is_json)
+        freshness = Freshness.of({}, time.time(), self._settings.cache_seconds, is_data=download.is_json)
         return Fetched(snapshot, tuple(hops), final, freshness, source.identity)
 
     def _download(self, got: Retrieved, to: Destination, label: str) -> Download:

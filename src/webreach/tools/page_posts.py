@@ -25,18 +25,21 @@ class _PostsQuestion(Question):
         return "\n".join(self.likenesses)
 
 
-async def require_yes(gate: Gate, trip: Trip, page: Destination, posts: Sequence[Request]) -> None:
-    """A yes lets the page make each of them once, when it is loaded again."""
+async def require_yes(gate: Gate, trip: Trip, page: Destination, posts: Sequence[Request], shown: str) -> None:
+    """A yes lets the page make each of them once, when it is loaded again. `shown` is its text without them."""
     calls = [WebCall.of(post) for post in posts]
     needs = f"{gate.secrets().redact(page.url)} shows no content unless its script may POST"
-    text = "\n".join([f"{needs}. A time or a random id in these may change.", *map(gate.describe, calls)])
+    text = "\n".join(
+        [f"{needs}. When it sends these, only a timestamp or a nonce may differ.", *map(gate.describe, calls)]
+    )
     likenesses = tuple(map(likeness, posts))
     agreed = await gate.confirm(_PostsQuestion(calls[0], text, "a POST by the page", None, likenesses))
     if agreed is None:
         first = calls[0]
         raise PermissionNeeded(
             f"{needs} to {first.to.site}. That needs the user's yes, and there is nobody to ask. The POST was not "
-            f"sent. {how_to_allow(first, gate.decide(first))}"
+            f"sent. {how_to_allow(first, gate.decide(first))}",
+            quoted=shown,
         )
     if not agreed:
         raise UserDeclined(f"{needs}, and the user declined. The POST was not sent.")

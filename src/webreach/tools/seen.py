@@ -1,14 +1,16 @@
 """What a session has met on the web: addresses, for `fetch.only_seen_urls`, and tokens that are no secret."""
 
 import re
+from collections.abc import Iterable
 from contextlib import suppress
+from hashlib import sha256
 
 from webreach.errors import BadUrl
 from webreach.policy.destination import Destination, parse_link, parse_url
 from webreach.policy.secrets import tokens_spelt_in
 
 MAX_SEEN_URLS = 200_000
-MAX_SEEN_TOKENS = 20_000
+MAX_SEEN_TOKENS = 5000
 
 _ABSOLUTE = r"""(?i)https?://(?:[^\s<>"'`()\\]|\\?\([^\s<>()]*\))+"""
 _RELATIVE = r"""(?i)(?:\]\(|\bhref=["'])(?!https?:|#)([^\s<>"')]+)"""
@@ -18,17 +20,22 @@ _BARE = r"""(?i)(?<![\w./@:-])(?:[\w-]{1,63}\.){1,10}[a-z]{2,}(?::\d+)?(?:/[^\s<
 class SeenTokens:
     """A token that a page shows, as an example or in a link, is not the user's."""
 
-    def __init__(self) -> None:
-        self._hashes: dict[int, None] = {}
+    def __init__(self, digests: Iterable[str] = ()) -> None:
+        self.digests = dict.fromkeys(digests)
+        """Oldest first."""
 
     def __contains__(self, token: object) -> bool:
-        return hash(token) in self._hashes
+        return _digest(str(token)) in self.digests
 
     def add_from(self, text: str, *, besides: str = "") -> None:
         """`besides` is what the model wrote, which a result may repeat."""
         if tokens := tokens_spelt_in(text):
-            self._hashes |= dict.fromkeys(map(hash, tokens - tokens_spelt_in(besides)))
-            self._hashes = dict.fromkeys(list(self._hashes)[-MAX_SEEN_TOKENS:])
+            self.digests |= dict.fromkeys(map(_digest, tokens - tokens_spelt_in(besides)))
+            self.digests = dict.fromkeys(list(self.digests)[-MAX_SEEN_TOKENS:])
+
+
+def _digest(token: str) -> str:
+    return sha256(token.encode(errors="replace")).hexdigest()[:32]
 
 
 class SeenUrls:

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
     from webreach.fetch.snapshot import Snapshot
 
 MAX_VERSIONS = 8
+MAX_PAGES_IN_READING = 256
 MAX_AGE_SECONDS = 24 * 3600
 
 _CHANGED = "The page has changed since it was last read, so earlier offsets no longer fit."
@@ -73,13 +74,17 @@ class Versions:
         self._own = MemoryLedger()
         self._ledger = ledger or self._own
         self._reader = reader
+        self._offsets_read: OrderedDict[str, set[int] | None] = OrderedDict()
+        """Since each page was last begun. None once it has been read in one piece."""
 
     async def has_read(self, request: Request, query: Query) -> bool:
         """Whether this reading continues one that was begun."""
         if not query.start_index:
             return False
         own = _key(self._reader, request.to, _variant(request))
-        if await self._own.recent(own) or (self._reader and await self._ledger.recent(own)):
+        if own in self._offsets_read:  # whoever asks for a part again wants to know what it says now
+            return (offsets := self._offsets_read[own]) is not None and query.start_index not in offsets
+        if self._reader and await self._ledger.recent(own):
             return True
         return bool(await self._ledger.recent(_key(None, request.to, _variant(request), query.start_index)))
 
@@ -112,6 +117,14 @@ class Versions:
         ledger, route = self._ledger_for(fetched), _variant(request)
         addresses = {request.to, fetched.snapshot.download.to}
         keys = {_key(self._reader, to, route) for to in addresses}
+        is_whole = next_index is None and not (query.find or query.fragment or query.view == "outline")
+        for key in keys:
+            offsets = self._offsets_read.pop(key, None) or set()
+            self._offsets_read[key] = (
+                offsets | {query.start_index} if query.start_index else None if is_whole else set()
+            )
+        while len(self._offsets_read) > MAX_PAGES_IN_READING:
+            self._offsets_read.popitem(last=False)
         if ledger is not self._own:
             keys |= {_key(None, to, route, offset) for to in addresses for offset in (None, next_index)}
         await ledger.add(keys, _version(ledger, fetched, query))

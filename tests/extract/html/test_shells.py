@@ -145,7 +145,7 @@ async def test_without_a_browser_a_shell_fails_and_a_short_page_does_not(site, m
     web = make_web(fetch={"render": "never"})
     with pytest.raises(ScriptShell, match="JavaScript") as failure:
         await web.fetch(site.page("/shell", f'{TOP}<div id="root"></div>{SCRIPT}'))
-    assert "Timetables" not in str(failure.value)
+    assert ("Timetables" in failure.value.message, "Timetables" in failure.value.quoted) == (False, True)
     page = await web.fetch(site.page("/short", f'{NOTICE}<div id="modal-root"></div>{ANALYTICS}'))
     assert "Monday at nine" in page.markdown
     assert len(site.requests) == 2

@@ -6,6 +6,7 @@ import time
 import pytest
 import turbohtml
 
+import webreach
 from tests.extract.html.markup import PROSE, document, markdown
 from webreach.extract.html import selectors
 from webreach.extract.html.declarations import MAY_HIDE
@@ -124,9 +125,9 @@ ITEMS = '<div class="{}"><div class="i">One</div><div class="i">Two</div><div cl
         (".k{visibility:hidden}input:focus ~ .k{visibility:visible}", PAIR),
         ("details:not([open]) > :not(summary){display:none}", "<details><summary>Why</summary><p>Kept</p></details>"),
         ("[aria-expanded=false] ~ p{display:none}", '<div><b aria-expanded="false">Why</b><hr><p>Kept</p></div>'),
-        (".w li:nth-child(n+3){display:none}", '<ul class="w"><li>One<li>Two<li>Kept</ul>'),
-        (".w > :not(:nth-child(-n+2)){display:none}", ITEMS.format("w")),
-        (".i:nth-child(2) ~ .i{display:none}", ITEMS.format("w")),
+        (".w li:nth-child(n+3){display:none}", '<ul class="w"><li>One<li>Two<li>Kept</ul><p><button>All</button>'),
+        (".w > :not(:nth-child(-n+2)){display:none}", ITEMS.format("w") + '<a href="#">All</a>'),
+        (".i:nth-child(2) ~ .i{display:none}", ITEMS.format("w truncated")),
         (".i ~ .i{display:none}", ITEMS.format("w") + "<button>All</button>"),
         (".i + .i{display:none}", ITEMS.format("carousel")),
         (":is(.i):nth-child(3){opacity:0}", ITEMS.format("slides")),
@@ -263,3 +264,9 @@ def test_every_rule_is_found_in_its_own_block_whatever_strings_and_comments_hold
         assert found == expected, sheets
         total += len(found)
     assert total > 300
+
+
+@pytest.mark.parametrize("selector", [".w span:not(:first-child)", ".w span:nth-child(n+2)", ".w span ~ span"])
+def test_the_rest_of_a_series_goes_when_nothing_could_open_it(selector):
+    html = f'<style>{selector}{{display:none}}</style><p class="w"><span>49 EUR</span> <span>19 EUR</span></p>'
+    assert webreach.extract(html, content_type="text/html", view="full").markdown == "49 EUR"

@@ -18,7 +18,8 @@ _ABOUT_THE_SITE = (
 )
 _SKIP = r"(?:skip|jump) (?:to|navigation)(?: \w+){0,3}|zum \w*inhalt(?: springen)?|aller au contenu(?: principal)?"
 _LOADING = (
-    r"(?:now )?loading|initiali[sz]ing|(?:wird|werden) geladen|lädt|lade[nr]?|chargement|cargando|caricamento"
+    r"(?:now )?loading|initiali[sz]ing|fetching|retrieving|(?:wird|werden) geladen|lädt|lade[nr]?"
+    r"|chargement|cargando|caricamento"
     r"|carregando|a carregar|laddar|indlæser|ladataan|ładowanie|wczytywanie|načítání|yükleniyor|memuat|đang tải"
     r"|загрузка|завантаження|φόρτωση|جاري? التحميل"
     r"|جارٍ التحميل|טוען|กำลังโหลด|正在加载|加载中"
@@ -47,7 +48,7 @@ _SLOT_MARKUP = "[hx-trigger~=load],turbo-frame[src],[data-react-class],[data-com
 _PROGRESS_NAME = (
     r"(?<![a-z])(?<!lazy-)(?:spinner|skeleton|shimmer|loader|loading|splash|animate-(?:pulse|spin))(?![a-z])"
 )
-_PROGRESS_MARKUP = "[aria-busy=true],[role=progressbar]:not([aria-valuenow]),progress:not([value])"
+_PROGRESS_MARKUP = "[aria-busy=true],[role=progressbar]:not([aria-valuenow],[style*=width]),progress:not([value])"
 _EXTRA_NAME = (
     r"(?<![a-z])(?:modal|portal|dialog|popup|popover|overlay|toast|tooltip|snackbar|notification|announcer|drawer|chat"
     r"|intercom|comment|disqus|share|social|fb|ad|advert|banner|cookie|consent|captcha|recaptcha|newsletter|search|map"
@@ -198,7 +199,7 @@ class Survey:
             self._sign = max(self._sign, _Sign.SLOT if self._has_filled_mount else _Sign.MOUNT)
         elif shows_progress or self._is_slot(box):
             self._sign = max(self._sign, _Sign.SLOT)
-        elif (box.tag == "div" and box.attr("id")) or "-" in box.tag:
+        elif (box.tag in ("div", "section", "ul", "ol", "table", "tbody") and box.attr("id")) or "-" in box.tag:
             self._empty_boxes.append(box.attr("id") or box.tag)
 
     def _is_slot(self, box: Element) -> bool:

@@ -13,6 +13,7 @@ _CONDITIONS = {
     "stock": "(?:in|out(?: of)?|no|low) stock|stock (?:in|out|low)",
     "availab": "(?:un|not |is )available|available$",
     "order": "(?:back|pre) order(?:ed)?",
+    "oos": "oos",
     "discontinued": "discontinued",
     "sale": "(?:on )?sale",
     "error": "error",

@@ -44,7 +44,8 @@ _ANIMATED = r"(?<!text-)transform:(?!scale\(0\)|none)|transition|anim|will-chang
 _ANIMATION_ATTRIBUTES = ("data-w-id", "data-aos", "data-anim", "data-framer", "data-sal")
 _CAROUSEL = r"carousel|slide|swiper|slick|rotat"
 _BY_POSITION = r":nth-|:(?:first|last)-|~(?!=)|\+"
-_FROM_HERE_ON = r"\(\s*1?n\s*\+|:not\(:(?:nth|first)-|:nth-[^()]*\([^()]*\)\s*~"
+_FROM_HERE_ON = r"\(\s*1?n\s*\+|:not\(:(?:nth|first)-|~(?!=)"
+_CLICKABLE = "button,label,input[type=checkbox],[role=button],[onclick],a:not([href*='/'],[href*='.'])"
 _SHORT_LABEL_CHARS = 30
 _MAX_SHOWN_PARTS = 200
 _PAGE_CHARS = 150
@@ -194,10 +195,20 @@ def _continues_a_series(element: Element, selector: str) -> bool:
     parent, neighbours = parent_of(element), filter(None, (element_before(element), element_after(element)))
     if parent is None or element.closest("nav") or not any(each.tag == element.tag for each in neighbours):
         return False
-    if re.search(_FROM_HERE_ON, selector) or re.search(_CAROUSEL, f"{names_of(element)} {names_of(parent)}"):
+    if re.search(_CAROUSEL, f"{names_of(element)} {names_of(parent)}"):
         return True
-    control = element_after(parent)
-    return "~" in selector and control is not None and _is_a_toggle(control)
+    return bool(re.search(_FROM_HERE_ON, selector)) and _has_a_control(parent.closest("table") or parent)
+
+
+def _has_a_control(series: Element) -> bool:
+    """Without something to click, beside it or at its end, the rest of a series is never shown."""
+    if re.search(_PANEL, names_of(series)):
+        return True
+    beside = filter(None, (element_before(series), element_after(series), series.select_one(":scope>:last-child")))
+    return any(
+        _is_a_toggle(box) or box.matches(_CLICKABLE) or (is_small(box, 4) and box.select_one(_CLICKABLE))
+        for box in beside
+    )
 
 
 def _data_of(element: Element) -> str:

@@ -27,7 +27,8 @@ def find_browser(settings: Settings) -> str | None:
     return _executable(settings) if settings.fetch.render != "never" and find_spec("playwright") else None
 
 
-def require_browser(settings: Settings) -> str:
+def require_browser(settings: Settings, shown: str) -> str:
+    """`shown` is what the page says without one."""
     if path := find_browser(settings):
         return path
     advice = how_to_get_rendering(settings)
@@ -35,7 +36,8 @@ def require_browser(settings: Settings) -> str:
         raise MissingExtra(f'fetch.render is "always", and there is no browser to render with. {advice}')
     raise ScriptShell(
         f"The page's content is missing: it is an empty shell that JavaScript fills in. {advice} "
-        'Otherwise try another source, or look for its data with view="raw".'
+        'Otherwise try another source, or look for its data with view="raw".',
+        quoted=shown,
     )
 
 

@@ -59,7 +59,7 @@ class Renderer:
 
         async def render(download: Download, main: Document | Unreadable, hash_route: str) -> Rendering | Request:
             nonlocal context
-            chromium = self._browser()
+            chromium = self._browser(main.opening if isinstance(main, Document) else "")
             from webreach.fetch.browser.relay import Relay
             from webreach.fetch.browser.visit import Visit
 
@@ -83,11 +83,11 @@ class Renderer:
             await chromium.aclose()
             await self._public_client.aclose()
 
-    def _browser(self) -> "Chromium":
+    def _browser(self, shown: str) -> "Chromium":
         if self._chromium is None:
             from webreach.fetch.browser.find import require_browser
 
-            path = require_browser(self._settings)
+            path = require_browser(self._settings, shown)
             from webreach.fetch.browser.chromium import Chromium
 
             self._chromium = Chromium(path, self._settings.keys.variables, self._settings.fetch.accept_language)

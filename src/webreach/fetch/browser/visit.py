@@ -18,7 +18,6 @@ from webreach.fetch.download import Download, Route, redirected
 from webreach.fetch.trip import Trip
 from webreach.policy.destination import parse_link
 from webreach.policy.request import HEADER_VALUE, Request
-from webreach.policy.visible import visible_line
 
 LOOK_EVERY_SECONDS = 0.02
 READ_EMPTY_EVERY_SECONDS = 0.2
@@ -33,9 +32,13 @@ SPARSE = "It shows little, around a part that stayed empty, so content may be mi
 # What a page shows in place of its content when a request of its own has failed.
 MAX_APOLOGY_CHARS = 400
 _APOLOGY = (
-    r"error\b|\bfail|could ?n[o'’]t|can ?not|can['’]t|unable|try again|retry|went wrong|unavailable|\boops|fehler"
-    r"|fehlgeschlagen|erreur|impossible|échec|\berro|no se pudo|fout|błąd"
-    r"|ошибк|не удалось|错误|失败|錯誤|失敗|エラー|오류|실패"
+    r"(?m)^\W*(?:\w*error|oops|fehler|erreur|erro|ошибка)\W*(?::|$)|went wrong|try again|error (?:has )?occurred"
+    r"|(?:failed to|could ?n[o'’]t|can ?n?[o'’]t|unable to|error|problem)(?: be)? "
+    r"(?:load|fetch|connect|retriev|reach|get)"
+    r"|(?:load|loading|request|fetch) failed|network ?error|(?:temporarily|service) unavailable"
+    r"|nicht geladen|fehler (?:beim|ist)|schiefgelaufen|impossible de charger|erreur (?:est|s'est|de chargement)"
+    r"|no se pudo cargar|error al cargar|erro ao carregar|impossibile caricare|не удалось загрузить"
+    r"|加载失败|載入失敗|読み込みに失敗|エラーが発生|불러오지 못"
 )
 
 
@@ -96,8 +99,10 @@ class Visit:
         if isinstance(main, Document):
             text = main.markdown.strip()
             is_apology = len(text) < MAX_APOLOGY_CHARS and re.search(_APOLOGY, text.lower())
-            if not text or (is_empty(main) and not main.has_own_words) or (missing and (is_apology or is_empty(main))):
-                main = _still_empty(notes, text)
+            lacks_a_post = any(post.error and not post.trip.sent for post in self._trip.page_posts)
+            is_bare = is_empty(main) and (lacks_a_post or not main.has_own_words)
+            if not text or is_bare or (missing and is_apology):
+                main = _still_empty(notes, main)
             elif is_empty(main):
                 main, notes = replace(main, obstacle=None), (*notes, SPARSE)
         return Rendering(shown, main, notes, self._relay.decided)
@@ -153,12 +158,12 @@ class Visit:
         self._next = self._next or hop
 
 
-def _still_empty(notes: tuple[str, ...], shown: str) -> ScriptShell:
+def _still_empty(notes: tuple[str, ...], page: Document) -> ScriptShell:
     remarks = " ".join(notes).removeprefix(RENDERED)
     return ScriptShell(
         f"The page's content is missing: it is an empty shell, and stayed empty in a browser.{remarks} "
         'Try another source, or look for its data with view="raw".',
-        quoted=visible_line(" ".join(shown.split()), MAX_APOLOGY_CHARS),
+        quoted=page.opening,
     )
 
 

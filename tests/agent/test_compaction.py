@@ -151,7 +151,7 @@ async def test_reasoning_that_is_bound_to_a_changed_past_is_not_sent_back(make_a
 
 
 async def test_a_useless_recap_does_not_end_a_turn_in_which_dropping_made_room(make_agent, fetch, workspace):
-    (workspace / "long").write_text(LONG)
+    (workspace / "long").write_text(LONG + "Ebb. " * 40)
     filled = Says(calls=[call("read", path=path) for path in (".", "long", "long", "long")], input_tokens=1200)
     agent = make_agent(model=Scripted(fetch("/1"), filled, LONG, "Done.", context_window=3600))
     assert ((await agent.run("Go.")).text, steps_of(agent)) == ("Done.", ["dropped"])

@@ -30,7 +30,14 @@ def logged(home):
     return [(each["tool"], each["verdict"], each["destination"].rpartition("/")[2]) for each in entries]
 
 
-@pytest.mark.parametrize("script", [NEEDS_POST, "show(await (await fetch('/graphql', {method: 'POST'})).text())"])
+@pytest.mark.parametrize(
+    "script",
+    [
+        NEEDS_POST,
+        NEEDS_POST.replace("Sorry, something went wrong.", "No open positions."),
+        "show(await (await fetch('/graphql', {method: 'POST'})).text())",
+    ],
+)
 async def test_with_nobody_to_ask_it_is_not_sent_and_the_rule_is_named(site, make_web, home, script):
     site.page("/graphql", TEXT)
     with pytest.raises(errors.PermissionNeeded, match=rf"web_post\({site.authority}\)"):

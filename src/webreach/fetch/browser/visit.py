@@ -40,6 +40,7 @@ _APOLOGY = (
     r"|no se pudo cargar|error al cargar|erro ao carregar|impossibile caricare|не удалось загрузить"
     r"|加载失败|載入失敗|読み込みに失敗|エラーが発生|불러오지 못"
 )
+_NOTHING = r"(?m)^\W*(?:no|nothing|0 results|keine?|aucune?)\b.{0,50}$|not found"  # as a page words an empty reply
 
 
 class Visit:
@@ -101,7 +102,8 @@ class Visit:
             is_apology = len(text) < MAX_APOLOGY_CHARS and re.search(_APOLOGY, text.lower())
             lacks_a_post = any(post.error and not post.trip.sent for post in self._trip.page_posts)
             is_bare = is_empty(main) and (lacks_a_post or not main.has_own_words)
-            if not text or is_bare or (missing and is_apology):
+            says_nothing_found = lacks_a_post and len(text) < MAX_APOLOGY_CHARS and re.search(_NOTHING, text.lower())
+            if not text or is_bare or says_nothing_found or (missing and is_apology):
                 main = _still_empty(notes, main)
             elif is_empty(main):
                 main, notes = replace(main, obstacle=None), (*notes, SPARSE)

@@ -7,6 +7,7 @@ calling thread's time is counted.
 """
 
 import asyncio
+import gc
 import os
 import statistics
 import time
@@ -65,6 +66,7 @@ async def median_ms(*works):
     taken = [[] for _ in works]
     for _ in range(TURNS + 1):
         for work, times in zip(works, taken, strict=True):
+            gc.collect()  # or a full collection can fall on the same side in every turn
             start = time.thread_time()
             await work()
             times.append(time.thread_time() - start)

@@ -242,6 +242,7 @@ def test_file_patterns_read_like_gitignore_lines(pattern, covered, not_covered):
         *("terraform.tfstate", "terraform.tfstate.backup", "prod.auto.tfvars", "server.key~", "credentials.json.bak"),
         *(".bash_history", ".psql_history", ".config/gh/hosts.yml", ".git/config", ".git/modules/lib/config"),
         *("serviceAccountKey.json", "app-adminsdk-ab12c.json", "kubeconfig.yaml", ".vault_pass", "env.production"),
+        *(".gradle/gradle.properties", ".sentryclirc", "appsettings.Production.json", "wg0.conf"),
     ],
 )
 def test_reading_credentials_needs_a_yes_or_a_rule(name):

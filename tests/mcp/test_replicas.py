@@ -55,6 +55,15 @@ async def test_a_question_asked_by_one_replica_is_answered_at_the_other_and_the_
     assert [seen.body for seen in site.requests] == [b"n=1"]
 
 
+@pytest.mark.parametrize(("stated", "requests"), [("no-store", 4), ("no-cache", 4), ("max-age=600", 1)])
+async def test_every_replica_obeys_a_pages_freshness(pair, site, stated, requests):
+    for turn, replica in enumerate(pair * 2):
+        url = site.page("/", f"State {turn}.", headers={"Cache-Control": stated})
+        async with replica.client(TOKEN) as client:
+            assert f"State {turn if requests > 1 else 0}." in await fetch(client, url)
+    assert len(site.requests) == requests
+
+
 @pytest.mark.parametrize("mode", ["auto", "legacy"])
 async def test_the_documented_hash_keeps_a_client_with_the_teams_token_on_one_replica(pair, site, tmp_path, mode):
     before = [len(replica.events("call")) for replica in pair]

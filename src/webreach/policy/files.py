@@ -21,7 +21,7 @@ _CREDENTIALS = re.compile(
     r"|id_(rsa|dsa|ecdsa|ed25519)(?!.*\.pub).*"
     r"|\.(envrc|netrc|npmrc|pypirc|pgpass|yarnrc(\.yml)?|htpasswd|my\.cnf|s3cfg|boto|dockercfg|terraformrc|gitconfig"
     r"|databrickscfg|dev\.vars|(mcp|claude)\.json|config|terraform|m2)|_netrc|rclone\.conf|wp-config\.php"
-    r"|local\.settings\.json|database\.ya?ml"
+    r"|local\.settings\.json|appsettings\.\w+\.json|database\.ya?ml|\.gradle|\.sentryclirc|wg\d+\.conf"
     # What was typed into a shell or a database's client.
     r"|\..*[_.-]?history|fish_history|consolehost_history\.txt"
 )

@@ -30,6 +30,7 @@ from webreach.net.client import Client
 from webreach.net.resolve import Resolver, system_resolver
 from webreach.net.store import Store
 from webreach.passages.query import Part, Query
+from webreach.policy.destination import is_hash_route
 from webreach.policy.request import Request
 
 # The share of the deadline that a plain copy may use up before the page itself is read instead.
@@ -68,13 +69,15 @@ class Fetcher:
         if request.method == "POST":
             return await self._post(request, trip, raw), False
         key, asked_at = _cache_key(request), time.time()
-        if refresh and key in self._under_way:  # it may have read the page before the change that the caller expects
-            await asyncio.shield(self._under_way[key][1])
         if refresh:
+            if key in self._under_way:  # it may have read the page before the change that the caller expects
+                await asyncio.shield(self._under_way[key][1])
             self._cache.expire(request.to, trip.session)
-        held = None if refresh else self._cache.get(key, trip.session)
-        if self._shared and not refresh:
-            held = await self._shared.current(key, held)
+            held = None
+        else:
+            held = self._cache.get(key, trip.session)
+            if self._shared:
+                held = await self._shared.current(key, held)
         while True:
             if held and not self._suits(held.snapshot, trip, raw):
                 held = None
@@ -91,7 +94,7 @@ class Fetcher:
         snapshot = fetched.snapshot
         if query.view != "raw" and isinstance(snapshot.main, Document):
             snapshot.main.require_content(snapshot.download.status)
-        if isinstance(snapshot, RenderedSnapshot) and (query.fragment or "").startswith(("/", "!")):
+        if isinstance(snapshot, RenderedSnapshot) and is_hash_route(query.fragment or ""):
             query = replace(query, fragment=None)  # it chose the page, and names no section
         if snapshot.reader.is_ready(query):
             part = snapshot.reader.read(query)

@@ -12,8 +12,10 @@ from webreach.errors import Unreadable
 from webreach.extract.convert import convert, pages_at_once
 from webreach.extract.document import Document, TextView, has_full_view
 from webreach.fetch.download import Download
+from webreach.fetch.trip import Trip
 from webreach.net.threads import in_thread
 from webreach.passages.reader import Reader
+from webreach.policy.request import Request
 
 T = TypeVar("T")
 
@@ -109,6 +111,10 @@ class Snapshot:
     def sheets_wanted(self, view: TextView) -> tuple[str, ...]:
         """For the main view, or one that has been read."""
         return self.reader.document(view).style_sheets if self.readable else ()
+
+    def posts_wanted(self, trip: Trip) -> list[Request]:
+        """Only a rendered page makes any."""
+        return []
 
     @staticmethod
     def _loader(download: Download, main: Document | Unreadable) -> Callable[[TextView], Document]:

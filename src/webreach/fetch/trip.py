@@ -45,9 +45,10 @@ class Trip:
     page_posts: list[PagePost] = field(default_factory=list)
 
     def use_yes_for(self, post: Request) -> bool:
-        if is_agreed := likeness(post) in self.agreed_posts:
-            self.agreed_posts.remove(likeness(post))
-        return is_agreed
+        if (wanted := likeness(post)) not in self.agreed_posts:
+            return False
+        self.agreed_posts.remove(wanted)
+        return True
 
 
 def likeness(post: Request) -> str:

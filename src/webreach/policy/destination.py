@@ -65,14 +65,18 @@ class Destination:
 
     @property
     def hash_route(self) -> str:
-        """To some applications, `#/guide` names another page rather than a place in this one."""
-        return self.fragment if self.fragment.startswith(("/", "!")) else ""
+        return self.fragment if is_hash_route(self.fragment) else ""
 
     @property
     def site(self) -> str:
         """What a user means by "this host": the narrowest pattern without a path that allows it."""
         host = without_www(self.bracketed)
         return host if self.port in DEFAULT_PORTS.values() else f"{host}:{self.port}"
+
+
+def is_hash_route(fragment: str) -> bool:
+    """To some applications, `#/guide` names another page rather than a place in this one."""
+    return fragment.startswith(("/", "!"))
 
 
 def without_www(host: str) -> str:

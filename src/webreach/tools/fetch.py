@@ -68,8 +68,6 @@ class Fetch:
     async def run(
         self, request: Request, query: Query, entry: Entry, *, refresh: bool = False, measure: Measure | None = None
     ) -> Outcome:
-        from webreach.fetch.browser.rendered import RenderedSnapshot
-
         seconds = self._backends.settings.fetch.timeout_seconds
         in_time = partial(deadline, seconds, f"Fetching {request.to.url}", "fetch.timeout_seconds")
         remarks = self._backends.rendering_remarks if self._gate.ask and request.method == "GET" else ()
@@ -78,9 +76,8 @@ class Fetch:
             async with self.within, in_time():
                 reading = await self._choose(await self._get(request, query, trip, refresh), trip, refresh)
                 snapshot = reading.fetched.snapshot
-                may_load_again = self.may_ask_again and request.method == "GET"
-                posts = snapshot.posts_wanted(trip) if may_load_again and isinstance(snapshot, RenderedSnapshot) else []
-                if not posts or query.view == "raw":
+                may_load_again = self.may_ask_again and request.method == "GET" and query.view != "raw"
+                if not may_load_again or not (posts := snapshot.posts_wanted(trip)):
                     return await self._read(reading, trip, measure)
             shown = snapshot.main.quoted if isinstance(snapshot.main, WebError) else ""
             await require_yes(self._gate, trip, request.to, posts, shown)

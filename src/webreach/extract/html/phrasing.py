@@ -8,7 +8,7 @@ from turbohtml import Element, Text
 
 from webreach.extract.html.blocks import MAX_OUTPUT_CHARS, Blocks, too_long
 from webreach.extract.html.characters import one_line
-from webreach.extract.html.code import code_of
+from webreach.extract.html.code_lines import code_of
 from webreach.extract.html.escaping import escape_brackets, escape_inline, escape_line_starts, safe_tex
 from webreach.extract.html.formulas import tex_in_image_url
 from webreach.extract.html.inline import BOLD, BREAK, FIELD_SEAM, ITALIC, LINK, SEAM, STRUCK, Paragraph

@@ -7,7 +7,8 @@ from turbohtml import Element, Text
 from webreach.extract.html import tables
 from webreach.extract.html.blocks import ListState
 from webreach.extract.html.characters import CONTROLS, one_line
-from webreach.extract.html.code import code_of, language_of
+from webreach.extract.html.code_language import language_of
+from webreach.extract.html.code_lines import code_of
 from webreach.extract.html.escaping import escape_heading, escape_inline, escape_line_starts
 from webreach.extract.html.idioms import rewrite_idioms
 from webreach.extract.html.inline import BOLD, BREAK, LINK

@@ -99,3 +99,9 @@ def test_doctor_reports_a_log_that_cannot_be_written(unwritable_home, command):
     done = command("doctor")
     assert done.returncode == 1
     assert "log.jsonl cannot be written" in done.stdout
+
+
+@pytest.mark.parametrize("password", ["48151623", "changeme"])
+def test_the_gateways_own_redis_password_is_a_secret_however_weak(monkeypatch, password):
+    monkeypatch.setenv("WEBREACH_REDIS_URL", f"redis://:{password}@127.0.0.1:6379/0")
+    assert Settings().keys.secrets().found_in(f"try {password}") == "the password in WEBREACH_REDIS_URL"

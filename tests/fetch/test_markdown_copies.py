@@ -34,11 +34,12 @@ async def test_a_declared_copy_never_replaces_a_page_that_can_be_read(site, make
     assert [each.path for each in site.requests] == ["/fares"]
 
 
-async def test_without_a_browser_a_shells_copy_is_read_and_named(site, make_web):
-    site.page("/fares.md", COPY, content_type="text/markdown")
-    web, url = make_web(fetch={"render": "never"}), site.page("/fares", declaring(SHELL, "/fares.md"))
+@pytest.mark.parametrize(("path", "content_type"), [("/fares.md", "text/markdown"), ("/source", "text/plain")])
+async def test_without_a_browser_a_shells_copy_is_read_and_named(site, make_web, path, content_type):
+    site.page(path, COPY, content_type=content_type)
+    web, url = make_web(fetch={"render": "never"}), site.page("/fares", declaring(SHELL, path))
     page = await web.fetch(url)
-    assert (page.markdown, page.url, "Markdown version" in page.notes[0]) == (COPY, site.url("/fares.md"), True)
+    assert (page.markdown, page.url, "Markdown version" in page.notes[0]) == (COPY, site.url(path), True)
     assert 'id="root"' in (await web.fetch(url, view="raw")).markdown
 
 
@@ -46,11 +47,14 @@ async def test_a_shells_copy_is_passed_over_if_elsewhere_denied_an_index_or_a_st
     site, other = sites["a.test"], sites["b.test"]
     for path, text in {"/denied.md": COPY, "/llms.txt": COPY, "/stub.md": "<Fares />"}.items():
         site.page(path, text, content_type="text/markdown")
+    site.page("/error.md", {"error": "There is no such document in this space."})
     web = make_web(fetch={"render": "never"}, permissions={"deny": ["web_fetch(a.test/denied.md)"]})
-    for n, href in enumerate([other.url("/page.md"), "/denied.md", "/llms.txt", "/missing.md", "/stub.md"]):
+    for n, href in enumerate(
+        [other.url("/page.md"), "/denied.md", "/llms.txt", "/missing.md", "/stub.md", "/error.md"]
+    ):
         with pytest.raises(errors.ScriptShell):
             await web.fetch(site.page(f"/{n}", declaring(SHELL, href)))
-    assert {each.path for each in site.requests if "." in each.path} == {"/missing.md", "/stub.md"}
+    assert {each.path for each in site.requests if "." in each.path} == {"/missing.md", "/stub.md", "/error.md"}
     assert other.connections == 0
 
 

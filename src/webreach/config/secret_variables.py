@@ -36,14 +36,16 @@ def secrets_among(variables: Mapping[str, str]) -> dict[str, str]:
     found |= passwords_in(values)
     # A database for development often has one word for its name, its user and its password.
     ordinary = {value for name, value in values.items() if name not in found and not _looks_random(value)}
-    return {name: value for name, value in found.items() if value not in ordinary}
+    return {
+        name: value for name, value in found.items() if value not in ordinary and not re.fullmatch(_STAND_IN, value)
+    }
 
 
 def passwords_in(values: Mapping[str, str]) -> Iterator[tuple[str, str]]:
     """One in an address, a connection string or a list of headers is a secret by itself."""
     for name, value in values.items():
         if "@" in value and (found := re.search(_USER_AND_PASSWORD, value)):
-            if found[2] and not re.fullmatch(_STAND_IN, found[2]):
+            if found[2]:
                 yield f"the password in {name}", unquote(found[2])
             if _looks_random(found[1]):
                 yield f"the token in {name}", unquote(found[1])
@@ -57,7 +59,7 @@ def _looks_secret(name: str, value: str) -> bool:
     is_named = re.search(_SECRET_NAME, name)
     if not (is_named or re.search(_DOUBTFUL_NAME, name)) or re.search("PUBLIC|PUBLISHABLE", name):
         return False
-    if re.fullmatch(_STAND_IN, value) or os.path.exists(os.path.expanduser(value)):  # noqa: PTH110, PTH111
+    if os.path.exists(os.path.expanduser(value)):  # noqa: PTH110, PTH111
         return False
     if re.match(r"https?://", value):  # whoever knows a webhook's address can use it; a sign-in's is public
         return "WEBHOOK" in name

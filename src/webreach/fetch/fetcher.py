@@ -260,9 +260,13 @@ class Fetcher:
         """A declared Markdown copy may be stale or partial, so it is read only where nothing else can be."""
         url = markdown_alternate(page) if isinstance(page, Document) and page.obstacle else None
         if url and request.method == "GET" and ACCEPT_HTML not in request.headers and not self._has_browser():
+            hops = route.hops
             with suppress(WebError):
                 if (hop := redirected(request, url)).to.site == request.to.site:
-                    return await self._plain_copy(hop, trip, route)
+                    copy = await self._plain_copy(hop, trip, route)
+                    if copy and (copy.status == 304 or (copy.kind == "text" and not copy.is_json)):
+                        return _as_markdown(copy)
+                    route.hops = hops  # an error that was served as a success is no part of the page
         return None
 
     async def _plain_copy(self, request: Request, trip: Trip, route: Route) -> Download | None:
@@ -285,8 +289,12 @@ def _with_true_type(download: Download) -> Download:
         and download.body.startswith((b"# ", b"---", b"> "))
         and declared_type(download.content_type) == "text/plain"
     ):
-        return replace(download, content_type=f"text/markdown;{(download.content_type or '').partition(';')[2]}")
+        return _as_markdown(download)
     return download
+
+
+def _as_markdown(download: Download) -> Download:
+    return replace(download, content_type=f"text/markdown;{(download.content_type or '').partition(';')[2]}")
 
 
 def _cache_key(request: Request) -> Request:

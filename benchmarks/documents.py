@@ -20,7 +20,7 @@ import pypdf
 from markitdown import MarkItDown, StreamInfo
 
 from tests.support import documents
-from webreach.extract.convert import convert
+from webreach.extraction.convert import convert
 
 SENTENCE = "The keeper counts the boats at dawn and writes each name in a ledger that is bound in green cloth. "
 MARKITDOWN = MarkItDown()

@@ -18,8 +18,8 @@ from statistics import mean, median
 
 import turbohtml
 
-from webreach.extract.html.page import convert_html
-from webreach.extract.job import Job, run
+from webreach.extraction.html.convert import convert_html
+from webreach.extraction.job import Job, run
 
 URL = "https://site.test/page"
 SCALED_PAGES = 40

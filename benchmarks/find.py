@@ -17,8 +17,8 @@ from statistics import mean, median
 import turbohtml
 from markdown_it import MarkdownIt
 
-from webreach.extract.convert import convert
-from webreach.extract.document import Document
+from webreach.extraction.convert import convert
+from webreach.extraction.document import Document
 from webreach.passages.query import Query
 from webreach.passages.reader import Reader
 

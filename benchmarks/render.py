@@ -21,8 +21,8 @@ from statistics import median
 from playwright.async_api import async_playwright
 
 from webreach import Settings, Web
-from webreach.fetch.browser.chromium import NO_NETWORK
-from webreach.fetch.browser.find import find_browser
+from webreach.fetching.browser.chromium import NO_NETWORK
+from webreach.fetching.browser.locate import find_browser
 
 SHELL = '<!doctype html><title>App</title><div id="root"></div><script type="module">{}</script>'
 FILL = (

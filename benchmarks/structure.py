@@ -18,7 +18,7 @@ from pathlib import Path
 import turbohtml
 from markdown_it import MarkdownIt
 
-from webreach.extract.html.page import convert_html
+from webreach.extraction.html.convert import convert_html
 
 # Generator: its pages, its content element, and what inside that is navigation, a control or a tooltip.
 GENERATORS = {

@@ -2,13 +2,15 @@ import os
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import HealthCheck, settings
 
+from tests.support.services import HITS, serve, settings_for
 from tests.support.sites import Sites
 from tests.support.startup import loopback_only
-from tests.support.webs import web_maker
+from tests.support.webs import User, web_maker
 
 settings.register_profile(
     "suite", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
@@ -61,6 +63,29 @@ async def make_web(sites):
     """`make_web(fetch={...}, permissions={...}, mode=..., ask=...)`. 127.0.0.1 is open unless a test says otherwise."""
     async with web_maker(sites) as make:
         yield make
+
+
+@pytest.fixture
+def asker():
+    return User
+
+
+@pytest.fixture
+def service(sites, monkeypatch):
+    """`service("brave")` starts one on a server of its own."""
+    monkeypatch.setattr("webreach.services.call.BACKOFF_SECONDS", (0.001, 0.001))
+    with patch.dict(os.environ):
+        yield lambda name, hits=HITS: serve(sites.add(), name, hits)
+
+
+@pytest.fixture
+def web_for(make_web):
+    """`web_for(brave, exa, search={...}, mode=...)` tries those services in order."""
+
+    def make(*services, search=None, **options):
+        return make_web(**settings_for(*services, **(search or {})) | options)
+
+    return make
 
 
 @pytest.fixture

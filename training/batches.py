@@ -6,8 +6,8 @@ import numpy as np
 from scipy.sparse import csr_matrix
 
 from examples import Example
-from webreach.extract.selection.features import Features
-from webreach.extract.selection.network import reach
+from webreach.extraction.html.select.features import Features
+from webreach.extraction.html.select.network import reach
 
 CHANNELS = 6  # parent, before, after, lead, ancestors, blocks in reach: the order of the product's network
 WORD_DROPOUT = 0.25

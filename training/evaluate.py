@@ -13,10 +13,10 @@ from markdown_it import MarkdownIt
 from scripts import SCRIPTS, disguise, disguise_layout
 
 from webreach.errors import WebError
-from webreach.extract.job import Job, run
-from webreach.extract.selection import main as selection
-from webreach.extract.selection.features import describe
-from webreach.extract.selection.network import Network
+from webreach.extraction.html.select import main_content as selection
+from webreach.extraction.html.select.features import describe
+from webreach.extraction.html.select.network import Network
+from webreach.extraction.job import Job, run
 
 _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 

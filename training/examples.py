@@ -11,10 +11,10 @@ from labels import align, complete, locate, tokens
 from scripts import SCRIPTS, disguise, disguise_layout
 from turbohtml import Element
 
-from webreach.extract.html.prepare import Prepared, prepare
-from webreach.extract.selection.features import Features, describe
-from webreach.extract.selection.layout import Layout, lay_out
-from webreach.extract.selection.pruning import prune
+from webreach.extraction.html.prepare.pipeline import Prepared, prepare
+from webreach.extraction.html.select.blocks import Layout, lay_out
+from webreach.extraction.html.select.features import Features, describe
+from webreach.extraction.html.select.main_content import prune
 
 BOX_WEIGHT = 0.075  # of all boxes of a page together; its blocks weigh about 0.35 to 1
 PASSAGE_WEIGHT = 0.08

@@ -12,7 +12,7 @@ from torch.nn import functional
 from vocabulary import common_words
 
 from examples import Example
-from webreach.extract.selection.network import PAGE_KINDS, Network
+from webreach.extraction.html.select.network import PAGE_KINDS, Network
 
 EPOCHS = 6
 BATCH_PAGES = 8

@@ -5,8 +5,8 @@ from collections import defaultdict
 
 import numpy as np
 
-from webreach.extract.selection.features import Features
-from webreach.extract.selection.layout import TRAITS
+from webreach.extraction.html.select.blocks import TRAITS
+from webreach.extraction.html.select.features import Features
 
 SEED_WORDS = 3
 

@@ -6,7 +6,7 @@ from batches import CHANNELS, Batch
 from scipy.sparse import csr_matrix
 from torch import Tensor, nn
 
-from webreach.extract.selection.network import LAYERS, PAGE_KINDS
+from webreach.extraction.html.select.network import LAYERS, PAGE_KINDS
 
 WIDTH = 64
 MESSAGE_WIDTH = 16

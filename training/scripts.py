@@ -2,7 +2,7 @@
 
 import re
 
-from webreach.extract.selection.layout import Layout
+from webreach.extraction.html.select.blocks import Layout
 
 SCRIPTS = ("cyrillic", "arabic", "chinese")
 _FIRST_LETTERS = {"cyrillic": 0x430, "arabic": 0x627}

@@ -11,7 +11,7 @@ from fit import fit
 from vocabulary import common_words, spellings_in, word_vectors
 
 from examples import read_examples
-from webreach.extract.selection.network import WEIGHTS_FILE
+from webreach.extraction.html.select.network import WEIGHTS_FILE
 
 
 def main() -> None:

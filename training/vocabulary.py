@@ -12,9 +12,9 @@ import torch
 from transformers import AutoModel, AutoTokenizer
 
 from examples import Example
-from webreach.extract.selection.layout import Layout
-from webreach.extract.selection.network import WORD_SLOTS
-from webreach.extract.selection.words import split_words
+from webreach.extraction.html.select.blocks import Layout
+from webreach.extraction.html.select.network import WORD_SLOTS
+from webreach.extraction.html.select.words import split_words
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
 DIMENSIONS = 96

@@ -9,17 +9,34 @@ from webreach.version import __version__
 
 if TYPE_CHECKING:
     from webreach.agent.agent import Agent
+    from webreach.blocking import fetch, search
     from webreach.config.settings import Settings
-    from webreach.extract.document import Document
+    from webreach.extraction.document import Document
+    from webreach.extraction.offline import extract
+    from webreach.fetching.page import Page
+    from webreach.gate.questions import Answer, Question
     from webreach.policy.rules import Mode
+    from webreach.searching.found import Found
     from webreach.services.results import Result
-    from webreach.tools.blocking import fetch, search
-    from webreach.tools.found import Found
     from webreach.tools.frameworks import Tools
-    from webreach.tools.offline import extract
-    from webreach.tools.page import Page
-    from webreach.tools.question import Answer, Question
-    from webreach.tools.web import Web
+    from webreach.web import Web
+
+_HOMES = {
+    "Agent": "agent.agent",
+    "Answer": "gate.questions",
+    "Document": "extraction.document",
+    "Found": "searching.found",
+    "Mode": "policy.rules",
+    "Page": "fetching.page",
+    "Question": "gate.questions",
+    "Result": "services.results",
+    "Settings": "config.settings",
+    "Tools": "tools.frameworks",
+    "Web": "web",
+    "extract": "extraction.offline",
+    "fetch": "blocking",
+    "search": "blocking",
+}
 
 __all__ = [
     "Agent",
@@ -41,29 +58,6 @@ __all__ = [
     "fetch",
     "search",
 ]
-
-_HOMES = {
-    "Agent": "agent.agent",
-    "Answer": "tools.question",
-    "Document": "extract.document",
-    "Found": "tools.found",
-    "Mode": "policy.rules",
-    "Page": "tools.page",
-    "Question": "tools.question",
-    "Result": "services.results",
-    "Settings": "config.settings",
-    "Tools": "tools.frameworks",
-    "Web": "tools.web",
-    "extract": "tools.offline",
-    "fetch": "tools.blocking",
-    "search": "tools.blocking",
-}
-
-# `extract` and `fetch` name both a function and a package. Python binds a package to its parent on
-# first import only, so import the two (they are empty) and unbind them, leaving the names to the functions.
-for _name in ("extract", "fetch"):
-    import_module(f"webreach.{_name}")
-    del globals()[_name]
 
 if not TYPE_CHECKING:
 

@@ -30,6 +30,14 @@ class MissingKey(UsageError):
     code = "missing_key"
 
 
+class NoModel(UsageError):
+    code = "no_model"
+
+
+class NoSuchSession(UsageError):
+    code = "no_such_session"
+
+
 class MissingExtra(UsageError):
     code = "missing_extra"
 
@@ -93,6 +101,14 @@ class PermissionNeeded(Refused):
 
 class UserDeclined(Refused):
     code = "declined"
+
+
+class OutsideWorkspace(Refused):
+    code = "outside_workspace"
+
+
+class ProtectedFile(Refused):
+    code = "protected_file"
 
 
 # The exchange failed.
@@ -265,10 +281,74 @@ class ModelUnavailable(ModelError):
         self.retry_after_seconds = retry_after_seconds
 
 
+# A round recovers from these three, so no caller has to tell them apart.
+
+
+class FastRefused(ModelError):
+    def __init__(self, message: str, *, passing: bool, quoted: str) -> None:
+        super().__init__(message, quoted=quoted)
+        self.passing = passing
+        """A rate limit, so a later request may be served fast."""
+
+
+class Filtered(ModelError):
+    """A content filter, reported as an error. It becomes the stop reason "filter"."""
+
+
+class PartRefused(ModelError):
+    """The server refused something that the request can do without."""
+
+    def __init__(self, message: str, part: str, *, quoted: str) -> None:
+        super().__init__(message, quoted=quoted)
+        self.part = part
+
+
+# The agent's session, or one of its workspace tools, failed.
+
+
+class SessionError(WebError):
+    code = "session_error"
+
+
+class SessionDamaged(SessionError):
+    code = "session_damaged"
+
+
+class SessionInUse(SessionError):
+    code = "session_in_use"
+
+
+class FileError(WebError):
+    code = "file_error"
+
+
+class CommandFailed(WebError):
+    code = "command_failed"
+
+
+class NoRoom(WebError):
+    code = "no_room"
+
+
+class RecapIncomplete(WebError):
+    code = "recap_incomplete"
+
+
+# Others.
+
+
 class PageChanged(WebError):
     """Later parts of a page were asked for, but the version that the first came from is gone."""
 
     code = "page_changed"
+
+
+class Busy(WebError):
+    code = "busy"
+
+
+class Interrupted(WebError):
+    code = "interrupted"
 
 
 class InternalError(WebError):

@@ -16,11 +16,10 @@ from webreach import Answer, Settings
 from webreach.agent.agent import Agent
 from webreach.agent.compaction import RECAP_INSTRUCTIONS
 from webreach.agent.conversation import CLEARED, DROPPED
-from webreach.agent.errors import SessionError
 from webreach.agent.events import CallFinished, CallStarted, Ending, UserSaid, event_json
-from webreach.cli.terminal.paint import Painter
-from webreach.cli.terminal.transcript import Transcript
-from webreach.errors import ModelUnavailable, WindowFull
+from webreach.cli.transcript.paint import Painter
+from webreach.cli.transcript.transcript import Transcript
+from webreach.errors import ModelUnavailable, SessionError, WindowFull
 from webreach.models.interface import TextDelta
 from webreach.models.messages import AssistantMessage, UserMessage, from_json
 

@@ -9,8 +9,8 @@ import pytest
 from tests.agent.scripted import Says, Scripted, call, entries, of_type, small_disk
 from tests.support.sites import article
 from webreach import Answer
-from webreach.agent.errors import NoSuchSession, SessionDamaged, SessionError, SessionInUse
 from webreach.agent.events import CallFinished, event_json
+from webreach.errors import NoSuchSession, SessionDamaged, SessionError, SessionInUse
 from webreach.models.interface import TextDelta
 
 ROOT = Path(__file__).parents[2]

@@ -4,8 +4,8 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from webreach import Settings
-from webreach.config.consent import Consents
 from webreach.config.routes import route_to
+from webreach.config.training import Consents
 from webreach.errors import BadSettings
 
 KEY = "BSA-stored-0123456789abcdefgh"

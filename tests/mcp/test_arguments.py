@@ -8,8 +8,7 @@ from hypothesis import strategies as st
 
 from webreach import Settings
 from webreach.errors import UsageError
-from webreach.tools.arguments import read_arguments
-from webreach.tools.definitions import fetch_definition, post_definition
+from webreach.tools.schemas import fetch_definition, post_definition, read_arguments
 
 SCHEMA = fetch_definition(Settings()).schema
 URL = {"url": "https://example.org/"}

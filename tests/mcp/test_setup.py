@@ -16,7 +16,7 @@ from mcp import Client, StdioServerParameters
 from tests.mcp.pages import long_page
 from webreach import Settings
 from webreach.cli.main import build_parser, main
-from webreach.config.gateway import GatewaySettings
+from webreach.config.tables import GatewaySettings
 
 ROOT = Path(__file__).parents[2]
 MCP, GATEWAY, SKILL = (

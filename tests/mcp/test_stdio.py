@@ -23,7 +23,7 @@ WITH_A_BUG = """
 import os, sys
 from webreach.cli.main import main
 from webreach.errors import WebError
-from webreach.tools.web import Web
+from webreach.web import Web
 
 fetch = Web.fetch
 
@@ -130,7 +130,7 @@ def test_a_client_that_has_stopped_reading_cannot_keep_the_server_alive(site):
 
 
 def test_listing_the_tools_loads_no_parser_or_http_client():
-    heavy = "{'turbohtml', 'numpy', 'httpcore2', 'redis', 'playwright', 'pydantic_ai', 'webreach.fetch.fetcher'}"
+    heavy = "{'turbohtml', 'numpy', 'httpcore2', 'redis', 'playwright', 'pydantic_ai', 'webreach.fetching.fetcher'}"
     script = f"import sys; from webreach.cli.main import main; main(['mcp']); print({heavy} & sys.modules.keys())"
     with running([sys.executable, "-c", script]) as wire:
         wire.send("tools/list", id=1)

@@ -7,7 +7,7 @@ import pytest
 from tests.support.models import PROTOCOLS, Answer, Call, Failure, Raw
 from webreach.errors import BadKey, ModelError, ModelUnavailable, QuotaSpent, WindowFull
 from webreach.models.interface import Retrying, SpeedLowered, TextDelta
-from webreach.net.retry_after import retry_after_seconds
+from webreach.net.retry import retry_after_seconds
 
 
 def error(message, **fields):

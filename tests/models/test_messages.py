@@ -15,7 +15,7 @@ from webreach.models.messages import (
     from_json,
     to_json,
 )
-from webreach.services.events import EventReader
+from webreach.services.sse import EventReader
 
 STORED = [
     ('{"role": "user", "text": "Hello."}', UserMessage("Hello.")),

@@ -2,7 +2,7 @@
 
 from hypothesis import strategies as st
 
-from webreach.extract.document import Document
+from webreach.extraction.document import Document
 from webreach.passages.query import Query
 from webreach.passages.reader import Reader
 

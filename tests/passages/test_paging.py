@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 
 from tests.passages.pages import MANUAL, content_types, filler, find, parts, reader, texts
 from webreach.errors import UsageError
-from webreach.extract.document import Document
+from webreach.extraction.document import Document
 from webreach.passages.query import Query
 from webreach.passages.reader import Reader
 

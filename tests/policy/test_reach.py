@@ -5,9 +5,8 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from webreach.errors import DomainNotAllowed, PrivateAddress
-from webreach.policy.addresses import classify
 from webreach.policy.destination import parse_url
-from webreach.policy.reach import Reach
+from webreach.policy.reach import Reach, classify
 
 NOT_PUBLIC = """0.0.0.0 0.255.255.255 10.0.0.0 10.255.255.255 100.64.0.0 100.127.255.255 127.0.0.1 127.255.255.255
     172.16.0.0 172.31.255.255 192.0.0.9 192.0.2.1 192.88.99.1 192.168.0.0 192.168.255.255 198.18.0.0 198.19.255.255

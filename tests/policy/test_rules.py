@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from webreach.policy.calls import WebCall
 from webreach.policy.destination import parse_url
-from webreach.policy.patterns import parse_pattern
+from webreach.policy.hosts import parse_pattern
 from webreach.policy.rules import EFFECTS, Mode, Rules, decide, parse_rule
 
 

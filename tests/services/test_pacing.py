@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tests.support.services import HITS, brave_reply
 from webreach import Settings, Web, WebError
 from webreach.errors import RateLimited
-from webreach.services.limits import MAX_HOLD_SECONDS, wait_seconds
+from webreach.net.retry import MAX_HOLD_SECONDS, wait_seconds
 
 
 async def test_searches_made_at_once_leave_an_interval_apart(service, web_for):

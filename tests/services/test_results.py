@@ -12,12 +12,12 @@ from hypothesis import strategies as st
 from tests.support.services import EVERY, HITS, Hit, anthropic_message
 from webreach import WebError
 from webreach.errors import UsageError
-from webreach.services.brave import BRAVE
-from webreach.services.kimi import KIMI
-from webreach.services.request import SearchRequest
+from webreach.services.clean_results import tidy
+from webreach.services.engines.brave import BRAVE
+from webreach.services.hosted.kimi import KIMI
+from webreach.services.query import SearchRequest
 from webreach.services.results import Hits, Result
 from webreach.services.snippets import plain
-from webreach.services.tidy import tidy
 from webreach.tools.toolbox import Toolbox
 
 

@@ -7,25 +7,24 @@ from pathlib import Path
 from typing import Literal, Self
 
 from webreach.agent.conversation import Conversation, Spend
-from webreach.agent.errors import NoModel, NoSuchSession
 from webreach.agent.events import Emit, Ending, Event
 from webreach.agent.instructions import MODES
-from webreach.agent.log import SessionInfo, SessionLog, find_session, list_sessions
-from webreach.agent.toolset import Toolset
+from webreach.agent.session_file import SessionInfo, SessionLog, find_session, list_sessions
+from webreach.agent.tools.toolset import Toolset
+from webreach.agent.tools.workspace import Workspace
 from webreach.agent.turn import Turn
 from webreach.agent.user import User
-from webreach.agent.workspace import Workspace
-from webreach.config.consent import Consents
 from webreach.config.providers import PROVIDERS, VENDORS, parse_model
 from webreach.config.settings import Settings
-from webreach.errors import UsageError, WebError
+from webreach.config.training import Consents
+from webreach.errors import NoModel, NoSuchSession, UsageError, WebError
+from webreach.gate.questions import Ask
+from webreach.gate.seen import SeenTokens, SeenUrls
 from webreach.models.interface import Model, Options
 from webreach.net.resolve import Resolver
+from webreach.policy.display import visible_line
 from webreach.policy.rules import Mode
-from webreach.policy.visible import visible_line
-from webreach.tools.question import Ask
-from webreach.tools.seen import SeenTokens, SeenUrls
-from webreach.tools.web import Web
+from webreach.web import Web
 
 
 class Agent:

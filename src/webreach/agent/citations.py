@@ -9,7 +9,7 @@ from typing import Literal
 from urllib.parse import unquote
 
 from webreach.errors import BadUrl
-from webreach.passages.folding import fold
+from webreach.passages.find.normalize import fold
 from webreach.passages.markup import MARKDOWN, visible
 from webreach.policy.destination import parse_url, without_www
 

@@ -5,10 +5,9 @@ from itertools import takewhile
 
 from webreach.agent.citations import urls_in
 from webreach.agent.conversation import BYTES_PER_TOKEN, DROPPED, Conversation, Item, tokens_in, utf8_size
-from webreach.agent.errors import NoRoom, RecapIncomplete
 from webreach.agent.events import LINES, Compacting
 from webreach.agent.instructions import facts_text
-from webreach.errors import WindowFull
+from webreach.errors import NoRoom, RecapIncomplete, WindowFull
 from webreach.models.interface import Model
 from webreach.models.messages import AssistantMessage, UserMessage
 

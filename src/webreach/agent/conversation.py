@@ -21,8 +21,8 @@ from webreach.agent.events import (
     UserSaid,
     summarised,
 )
-from webreach.agent.log import Entry, SessionLog, now, typed
-from webreach.agent.outcome import Outcome
+from webreach.agent.session_file import Entry, SessionLog, now, typed
+from webreach.agent.tools.outcome import Outcome
 from webreach.models.interface import Usage
 from webreach.models.messages import (
     AssistantMessage,

@@ -6,10 +6,9 @@ from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
 from webreach.agent.citations import CitedUrl, Suggestion
-from webreach.agent.errors import NoRoom, RecapIncomplete
-from webreach.errors import UserDeclined, WebError
+from webreach.errors import NoRoom, RecapIncomplete, UserDeclined, WebError
 from webreach.models.interface import ReasoningDelta, Retrying, SpeedLowered, TextDelta, Usage
-from webreach.policy.visible import visible_line
+from webreach.policy.display import visible_line
 from webreach.services.results import Citation
 
 EndingKind = Literal[

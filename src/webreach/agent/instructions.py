@@ -5,10 +5,10 @@ from collections.abc import Iterable, Mapping
 from datetime import date
 from pathlib import Path
 
+from webreach.gate.gate import Gate
 from webreach.models.interface import Model, ToolSpec
+from webreach.policy.display import visible_line
 from webreach.policy.rules import Mode
-from webreach.policy.visible import visible_line
-from webreach.tools.gate import Gate
 
 INSTRUCTIONS = """\
 You are webreach, a research assistant in the user's terminal.

@@ -8,20 +8,19 @@ from dataclasses import asdict, replace
 from webreach.agent.citations import Suggestion
 from webreach.agent.compaction import is_full, make_room, recap, room_for_result
 from webreach.agent.conversation import Conversation, utf8_size
-from webreach.agent.errors import NoRoom, SessionError
 from webreach.agent.events import LINES, Ending, EndingKind
 from webreach.agent.instructions import INSTRUCTIONS, facts_of, facts_text
-from webreach.agent.outcome import Outcome
-from webreach.agent.toolset import Toolset
-from webreach.agent.user import Interrupted, User
+from webreach.agent.tools.outcome import Outcome
+from webreach.agent.tools.toolset import Toolset
+from webreach.agent.user import User, UserInterrupt
 from webreach.config.providers import PROVIDERS
 from webreach.config.routes import route_to
-from webreach.errors import WebError, WindowFull
+from webreach.errors import NoRoom, SessionError, WebError, WindowFull
 from webreach.models.interface import Model, Reply, StreamEvent, TextDelta, Usage
 from webreach.models.messages import AssistantMessage, Text, ToolCall, UserMessage
 from webreach.services.results import Citation
-from webreach.tools.search_text import suggestion_links
-from webreach.tools.web import Web
+from webreach.tools.text import suggestion_links
+from webreach.web import Web
 
 MAX_TOOL_OUTPUT_BYTES = 4 * 1024 * 1024
 MAX_REQUESTS_FOR_ROOM = 4
@@ -53,7 +52,7 @@ class Turn:
     async def run(self) -> Ending:
         try:
             ending = await _ending_of(self._rounds())
-            with suppress(Interrupted):
+            with suppress(UserInterrupt):
                 unmatched = await self.user.may_interrupt(self.conversation.evidence.unmatched(self._answer))
                 ending = replace(ending, unmatched_quotations=unmatched)
         except asyncio.CancelledError:
@@ -150,12 +149,12 @@ class Turn:
 
     async def _run(self, call: ToolCall) -> None:
         if self.user.interrupted:
-            raise Interrupted
+            raise UserInterrupt
         self.conversation.announce_call()
         room_bytes = room_for_result(self.conversation, self.model(), may_compact=self._may_compact)
         try:
             outcome = await self.user.may_interrupt(self.tools.run(call, room_bytes))
-        except (Interrupted, asyncio.CancelledError):
+        except (UserInterrupt, asyncio.CancelledError):
             self.conversation.record_result(self.tools.with_bill(_STOPPED))
             raise
         except Exception as error:
@@ -205,7 +204,7 @@ class Turn:
 async def _ending_of(work: Coroutine[None, None, EndingKind]) -> Ending:
     try:
         return Ending.of(await work)
-    except Interrupted:
+    except UserInterrupt:
         return Ending.of("interrupted")
     except WebError as error:
         return Ending.of_error(error)

@@ -6,12 +6,12 @@ from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from webreach.tools.question import Answer, Ask, Question, put
+from webreach.gate.questions import Answer, Ask, Question, put
 
 T = TypeVar("T")
 
 
-class Interrupted(Exception):
+class UserInterrupt(Exception):
     pass
 
 
@@ -47,17 +47,17 @@ class User:
             step.get_loop().call_soon_threadsafe(self._cancel_step)
 
     async def may_interrupt(self, step: Coroutine[Any, Any, T]) -> T:
-        """Run one step of a turn. Raise Interrupted if the user stops it, or did so before it began."""
+        """Run one step of a turn. Raise UserInterrupt if the user stops it, or did so before it began."""
         if self.interrupted:
             step.close()
-            raise Interrupted
+            raise UserInterrupt
         self._step = task = asyncio.create_task(step)
         try:
             return await task
         except asyncio.CancelledError:
             caller = asyncio.current_task()
             if self.interrupted and not (caller and caller.cancelling()):
-                raise Interrupted from None
+                raise UserInterrupt from None
             raise
         finally:
             self._step = None

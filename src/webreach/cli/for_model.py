@@ -10,10 +10,10 @@ from webreach.cli.output import show
 from webreach.config.paths import Paths, write_private
 from webreach.config.settings import Settings
 from webreach.errors import UsageError
+from webreach.gate.seen import SeenTokens
 from webreach.policy.rules import Mode
-from webreach.tools.seen import SeenTokens
 from webreach.tools.toolbox import Toolbox, ToolResult
-from webreach.tools.web import Web
+from webreach.web import Web
 
 _NO_FLAGS = ("for_model", "run", "whole_parser", "commands")
 

@@ -12,7 +12,7 @@ from webreach.cli.output import Parser, report, use_utf8
 from webreach.errors import WebError
 from webreach.version import __version__
 
-# Each is a module of this package with `configure(parser)` and `run(args)`. Only the chosen one is imported.
+# Each is a module of commands/ with `configure(parser)` and `run(args)`. Only the chosen one is imported.
 COMMANDS = {
     "fetch": "print pages as Markdown",
     "search": "search the web",
@@ -46,7 +46,7 @@ def build_parser(names: Sequence[str] = tuple(COMMANDS)) -> Parser:
     for name, summary in COMMANDS.items():
         command = commands.add_parser(name, help=summary, description=f"{summary[0].upper()}{summary[1:]}.")
         if name in names:
-            module = import_module(f"webreach.cli.{name}")
+            module = import_module(f"webreach.cli.commands.{name}")
             module.configure(command)
             command.set_defaults(run=module.run, whole_parser=build_parser)
     parser.set_defaults(commands=commands.choices)
@@ -68,7 +68,7 @@ def run_process() -> NoReturn:
     if command not in ("ask", "chat"):  # the agent's commands inherit the environment
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a thread for each core, to no use
     if command in ("fetch", "search", "mcp", "ask", "chat"):
-        from webreach.extract.convert import convert_every_page_in_workers, warm_up
+        from webreach.extraction.convert import convert_every_page_in_workers, warm_up
 
         convert_every_page_in_workers()
         if command == "fetch":

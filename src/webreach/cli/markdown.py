@@ -7,7 +7,7 @@ from rich import markdown
 from rich.console import Console, ConsoleOptions, RenderResult
 from rich.table import Table
 
-from webreach.policy.visible import visible
+from webreach.policy.display import visible
 
 
 def new_parser() -> MarkdownIt:

@@ -9,7 +9,7 @@ import sys
 from typing import Any, NoReturn
 
 from webreach.errors import UsageError, WebError
-from webreach.policy.visible import visible
+from webreach.policy.display import visible
 
 
 class Parser(argparse.ArgumentParser):

@@ -1,18 +1,46 @@
-"""Progress on a terminal, for work that takes long enough to wonder about."""
+"""What a command shows on the terminal while it works: its progress, and permission questions."""
 
 import asyncio
 import sys
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
-from webreach.cli.prompt import ask_on_terminal
-from webreach.tools.question import Answer, Question
+from webreach.cli.output import note
+from webreach.gate.questions import Answer, Question
+from webreach.net.tasks import in_thread
 
 if TYPE_CHECKING:
     import rich.progress
 
 DELAY_SECONDS = 0.3
+
+
+async def ask_on_terminal(question: Question) -> Answer | None:
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return None
+    _drop_typed_ahead()
+    note(f"{question.text}\nAsked because of {question.reason}.")
+    session = f", [s] yes for {question.grant} in this session" if question.grant else ""
+    print(f"Allow? [y] yes{session}, [n] no: ", end="", file=sys.stderr, flush=True)
+    # Unbuffered, so that a read still waiting after Ctrl-C holds no lock when the process ends.
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as terminal:  # noqa: ASYNC230
+        typed = (await in_thread(terminal.readline)).strip().lower()
+    return {b"y": Answer.ONCE, b"yes": Answer.ONCE, b"s": Answer.SESSION}.get(typed, Answer.NO)
+
+
+def _drop_typed_ahead() -> None:
+    """What was typed before a question is no answer to it."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        with suppress(termios.error):
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)
 
 
 class Progress:

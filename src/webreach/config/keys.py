@@ -6,11 +6,11 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import NamedTuple
 
-from webreach.config.environment import from_environment, unquoted
-from webreach.config.fetch import VARIABLE, header_origin
+from webreach.config.paths import from_environment, unquoted
 from webreach.config.private_table import PrivateTable
 from webreach.config.providers import PROVIDERS, ProviderSettings
 from webreach.config.secret_variables import passwords_in, secrets_among
+from webreach.config.tables import VARIABLE, header_origin
 from webreach.errors import BadSettings, UsageError
 from webreach.policy.request import HEADER_VALUE
 from webreach.policy.secrets import Secrets

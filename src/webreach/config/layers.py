@@ -8,9 +8,8 @@ from dataclasses import fields
 from pathlib import Path
 from typing import Any, get_origin
 
-from webreach.config.environment import from_environment
-from webreach.config.paths import PROJECT_FILE
-from webreach.config.section import BACKSLASH_HINT, Section, without_none
+from webreach.config.paths import PROJECT_FILE, from_environment
+from webreach.config.validation import BACKSLASH_HINT, Section, without_none
 from webreach.errors import BadSettings
 
 Table = Mapping[str, Any]

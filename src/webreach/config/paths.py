@@ -1,4 +1,4 @@
-"""Where webreach keeps the user's files."""
+"""Where webreach keeps the user's files, and the variables that move them."""
 
 import os
 from collections.abc import Iterator
@@ -6,9 +6,17 @@ from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from webreach.config.environment import from_environment
-
 PROJECT_FILE = ".webreach.toml"
+
+
+def from_environment(variable: str) -> str:
+    return unquoted(os.environ.get(variable, ""))
+
+
+def unquoted(text: str) -> str:
+    """Windows' `set` and `echo`, and Docker's --env-file, keep the quotes that a shell would remove."""
+    text = text.strip()
+    return text[1:-1].strip() if text[:1] in ("'", '"') and text.find(text[0], 1) == len(text) - 1 else text
 
 
 class Paths(NamedTuple):

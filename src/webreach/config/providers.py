@@ -2,10 +2,10 @@
 
 from typing import Literal, NamedTuple
 
-from webreach.config.section import Section, setting
+from webreach.config.validation import Section, setting
 from webreach.errors import BadUrl, UsageError
 from webreach.policy.destination import parse_url
-from webreach.policy.visible import visible_line
+from webreach.policy.display import visible_line
 
 
 class Provider(NamedTuple):

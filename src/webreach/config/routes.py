@@ -7,8 +7,8 @@ from webreach.config.keys import Key
 from webreach.config.providers import PROVIDERS
 from webreach.config.settings import Settings
 from webreach.errors import BadSettings
-from webreach.policy.addresses import is_loopback
 from webreach.policy.destination import Destination, parse_url
+from webreach.policy.reach import is_loopback
 
 _VERSION = re.compile(r"v\d+[a-z]*\d*")
 

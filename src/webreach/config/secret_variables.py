@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import unquote
 
-from webreach.config.environment import unquoted
+from webreach.config.paths import unquoted
 
 _SECRET_NAME = (
     r"(?:TOKEN|SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL)S?(?![A-Z])|(?<!BY)(?<!COM)PASS(?![A-Z])|WEBHOOK"

@@ -6,20 +6,24 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any, TypeVar
 
-from webreach.config.agent import AgentSettings, CompactionSettings
-from webreach.config.fetch import FetchSettings
-from webreach.config.gateway import GatewaySettings
 from webreach.config.keys import Keys
 from webreach.config.layers import Table, environment_layers, project_files, read_file
 from webreach.config.paths import Paths
-from webreach.config.permissions import LogSettings, PermissionSettings
 from webreach.config.providers import PROVIDERS, ProviderSettings
-from webreach.config.search import SearchSettings
-from webreach.config.section import Section
+from webreach.config.tables import (
+    AgentSettings,
+    CompactionSettings,
+    FetchSettings,
+    GatewaySettings,
+    LogSettings,
+    PermissionSettings,
+    SearchSettings,
+)
+from webreach.config.validation import Section
 from webreach.errors import BadSettings
+from webreach.policy.display import visible_line
 from webreach.policy.reach import Reach
 from webreach.policy.rules import Rules
-from webreach.policy.visible import visible_line
 
 S = TypeVar("S", bound=Section)
 

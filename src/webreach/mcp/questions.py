@@ -12,7 +12,7 @@ from mcp.server import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
-from webreach.tools.question import Answer, Question
+from webreach.gate.questions import Answer, Question
 
 # An open question holds a place among the calls in flight, and keeps its session's other questions waiting.
 MAX_WAIT_SECONDS = 600

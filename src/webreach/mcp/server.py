@@ -1,7 +1,8 @@
-"""The tools, served over MCP. The transports are in stdio.py and gateway.py."""
+"""The tools, served over MCP. The transports are in stdio.py and gateway/."""
 
 import asyncio
 import logging
+import signal
 import time
 from base64 import b64encode
 from collections.abc import Awaitable, Callable
@@ -11,9 +12,9 @@ from typing import Any
 import mcp.types as types
 from mcp.server import Server, ServerRequestContext
 
-from webreach.errors import InternalError, WebError
+from webreach.errors import Busy, InternalError, Interrupted
 from webreach.mcp.questions import Asker, InputNeeded, asker
-from webreach.tools.definitions import ToolDefinition
+from webreach.tools.schemas import ToolDefinition
 from webreach.tools.toolbox import Toolbox, ToolResult
 from webreach.version import __version__
 
@@ -22,12 +23,13 @@ PROGRESS_SECONDS = 1
 _log = logging.getLogger("webreach.gateway")
 
 
-class Busy(WebError):
-    code = "busy"
-
-
-class Interrupted(WebError):
-    code = "interrupted"
+def on_stop_signal(stop: Callable[[], object]) -> None:
+    loop = asyncio.get_running_loop()
+    for number in (signal.SIGTERM, signal.SIGINT):
+        try:
+            loop.add_signal_handler(number, stop)
+        except NotImplementedError:  # Windows
+            signal.signal(number, lambda *_: loop.call_soon_threadsafe(stop))
 
 
 @dataclass(frozen=True, slots=True)

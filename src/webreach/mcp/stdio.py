@@ -14,11 +14,10 @@ from mcp.types import JSONRPCError, JSONRPCResponse
 
 from webreach.config.settings import Settings
 from webreach.mcp.questions import ask_the_caller
-from webreach.mcp.server import Caller, Calls, build_server
-from webreach.mcp.signals import on_stop_signal
+from webreach.mcp.server import Caller, Calls, build_server, on_stop_signal
 from webreach.policy.rules import Mode
 from webreach.tools.toolbox import Toolbox
-from webreach.tools.web import Web
+from webreach.web import Web
 
 # Requests that were piped in are still answered. The official clients wait two seconds before they send a signal.
 LAST_ANSWERS_SECONDS = 1.5

@@ -11,8 +11,8 @@ from typing import TYPE_CHECKING
 
 from webreach.config.routes import Route, how_to_add_key, route_to
 from webreach.config.settings import Settings
-from webreach.errors import MissingKey, ModelError, ModelUnavailable, WebError
-from webreach.models.failures import FastRefused, Filtered, PartRefused, quote, window_full
+from webreach.errors import FastRefused, Filtered, MissingKey, ModelError, ModelUnavailable, PartRefused, WebError
+from webreach.models.failures import quote, window_full
 from webreach.models.interface import (
     Options,
     Prompt,
@@ -40,7 +40,7 @@ from webreach.models.messages import (
 from webreach.models.protocols import VENDORS
 from webreach.models.transport import Exchange
 from webreach.net.client import Client
-from webreach.net.threads import in_thread
+from webreach.net.tasks import in_thread
 from webreach.version import __version__
 
 if TYPE_CHECKING:

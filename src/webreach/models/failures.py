@@ -5,9 +5,19 @@ import re
 
 from webreach.config.routes import Route, how_to_add_key
 from webreach.config.settings import Settings
-from webreach.errors import BadKey, ModelError, ModelUnavailable, QuotaSpent, ServiceError, WindowFull
-from webreach.policy.visible import visible_line
-from webreach.services.complaints import is_quota_spent, is_wrong_key
+from webreach.errors import (
+    BadKey,
+    FastRefused,
+    Filtered,
+    ModelError,
+    ModelUnavailable,
+    PartRefused,
+    QuotaSpent,
+    ServiceError,
+    WindowFull,
+)
+from webreach.policy.display import visible_line
+from webreach.services.reply import is_quota_spent, is_wrong_key
 
 _WINDOW_FULL = re.compile(
     r"prompt is too long|exceed context limit|request_too_large"  # Anthropic
@@ -50,28 +60,6 @@ _PASSING = re.compile(
     r"overloaded|rate_limit|too_many_requests|server_error|api_error|unavailable|timeout|deadline_exceeded|internal"
     r"|resource_exhausted|malformed_(function|tool)_call|\b(408|429|5\d\d)\b"
 )
-
-
-# A round recovers from these three, so no caller has to tell them apart.
-
-
-class FastRefused(ModelError):
-    def __init__(self, message: str, *, passing: bool, quoted: str) -> None:
-        super().__init__(message, quoted=quoted)
-        self.passing = passing
-        """A rate limit, so a later request may be served fast."""
-
-
-class Filtered(ModelError):
-    """A content filter, reported as an error. It becomes the stop reason "filter"."""
-
-
-class PartRefused(ModelError):
-    """The server refused something that the request can do without."""
-
-    def __init__(self, message: str, part: str, *, quoted: str) -> None:
-        super().__init__(message, quoted=quoted)
-        self.part = part
 
 
 def explain(

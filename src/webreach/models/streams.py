@@ -7,8 +7,8 @@ import json
 from collections import defaultdict
 from collections.abc import Iterator
 
-from webreach.services.events import DONE, Event
 from webreach.services.reply import decode_json
+from webreach.services.sse import DONE, Event
 
 
 class Stream:

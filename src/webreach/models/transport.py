@@ -29,12 +29,11 @@ from webreach.models.protocols import VENDORS
 from webreach.models.streams import LocalStream
 from webreach.net.client import Client
 from webreach.net.response import Response
-from webreach.net.retry_after import retry_after_seconds
+from webreach.net.retry import retry_after_seconds
 from webreach.policy.destination import Destination
 from webreach.policy.request import Request
-from webreach.services.complaints import MAX_ERROR_BYTES
-from webreach.services.events import Event, EventReader, NotEvents
-from webreach.services.reply import decode_json
+from webreach.services.reply import MAX_ERROR_BYTES, decode_json
+from webreach.services.sse import Event, EventReader, NotEvents
 
 MAX_REPLY_BYTES = 256 * 1024 * 1024  # each token of a long answer comes in an event of a few hundred bytes
 USAGE_SECONDS = 2

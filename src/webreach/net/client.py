@@ -17,10 +17,9 @@ from webreach.net.dial import Dialer, check_if_known
 from webreach.net.proxy import Proxy, proxy_for
 from webreach.net.resolve import Resolver, system_resolver
 from webreach.net.response import ACCEPT_ENCODING, Response
-from webreach.policy.addresses import is_loopback
-from webreach.policy.reach import Reach
+from webreach.policy.display import visible_line
+from webreach.policy.reach import Reach, is_loopback
 from webreach.policy.request import Request
-from webreach.policy.visible import visible_line
 
 MAX_CONNECTIONS = 256
 KEEP_ALIVE_SECONDS = 30

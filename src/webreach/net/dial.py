@@ -10,7 +10,7 @@ from typing import Any
 import httpcore2
 
 from webreach.errors import NameNotFound
-from webreach.net.heads import MendingStream
+from webreach.net.header_repair import MendingStream
 from webreach.net.resolve import Resolver
 from webreach.policy.destination import Address, Destination
 from webreach.policy.reach import Reach

@@ -3,7 +3,7 @@
 import socket
 from collections.abc import Awaitable, Callable, Sequence
 
-from webreach.net.threads import in_thread
+from webreach.net.tasks import in_thread
 
 Resolver = Callable[[str], Awaitable[Sequence[str]]]
 """Returns a name's addresses, best first, or raises OSError."""

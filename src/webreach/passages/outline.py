@@ -6,8 +6,8 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from typing import NamedTuple
 
-from webreach.passages.layout import Heading, Layout, label
 from webreach.passages.paging import part_end
+from webreach.passages.structure import Heading, Layout, label
 
 _LEGEND = "[start_index] heading (size in characters)\n"
 _REST_LEGEND = "Further on, as [start_index] heading (size):\n"

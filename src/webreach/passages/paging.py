@@ -3,7 +3,7 @@
 import unicodedata
 from bisect import bisect_right
 
-from webreach.passages.layout import Layout
+from webreach.passages.structure import Layout
 
 # From best to worst. The cut falls just after one.
 _BREAKS = (("\n",), (". ", "? ", "! ", "。", "।"), (", ", "; ", "، ", "，", "；"), (" ", "\t", ","))

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple, get_args
 
 from webreach.errors import UsageError
-from webreach.extract.document import TextView
+from webreach.extraction.document import TextView
 
 View = Literal["main", "full", "outline", "raw"]
 VIEWS: tuple[View, ...] = get_args(View)

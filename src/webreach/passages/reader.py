@@ -6,14 +6,14 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from webreach.errors import Unreadable, UsageError
-from webreach.extract.document import Document, TextView
+from webreach.extraction.document import Document, TextView
 from webreach.passages.query import Part, Passage, Query
 
 if TYPE_CHECKING:  # reading a page whole needs none of these, so each loads on first use
-    from webreach.passages.corpus import Corpus
-    from webreach.passages.layout import Layout
+    from webreach.passages.find.context import Surroundings
+    from webreach.passages.find.corpus import Corpus
     from webreach.passages.outline import Outline
-    from webreach.passages.surroundings import Surroundings
+    from webreach.passages.structure import Layout
 
 # Choosing among this many headings for an outline takes less time than handing the work to a thread.
 _QUICK_HEADINGS = 200
@@ -136,7 +136,7 @@ class Reader:
         return Part(text[start:end], start, end, len(text))
 
     def _find(self, view: TextView, query: Query) -> Part:
-        from webreach.passages.finding import find
+        from webreach.passages.find.find import find
 
         corpus = self._corpus(view)
         size = len(corpus.pieces.layout.text)
@@ -152,7 +152,7 @@ class Reader:
         return part
 
     def _add_full_view(self) -> "tuple[Corpus, ...]":
-        from webreach.passages.corpus import Corpus, added_spans
+        from webreach.passages.find.corpus import Corpus, added_spans
 
         main, full = self.document("main"), self._full()
         if full is None or full.markdown == main.markdown:
@@ -168,7 +168,7 @@ class Reader:
             return None
 
     def _layout(self, view: TextView) -> "Layout":
-        from webreach.passages.layout import Layout
+        from webreach.passages.structure import Layout
 
         return self._once(self._layouts, view, lambda: Layout(self.document(view), raw=view == "raw"))
 
@@ -178,12 +178,12 @@ class Reader:
         return self._once(self._outlines, view, lambda: Outline(self._layout(view)))
 
     def _surroundings_of(self, view: TextView) -> "Surroundings":
-        from webreach.passages.surroundings import Surroundings
+        from webreach.passages.find.context import Surroundings
 
         return self._once(self._surroundings, view, lambda: Surroundings(self._layout(view)))
 
     def _corpus(self, view: TextView) -> "Corpus":
-        from webreach.passages.corpus import Corpus
+        from webreach.passages.find.corpus import Corpus
 
         whole = (0, len(self.document(view).markdown))
         return self._once(self._corpora, view, lambda: Corpus(view, self._surroundings_of(view), [whole]))
@@ -202,7 +202,7 @@ def best_passages(readers: Sequence[Reader], question: str, max_chars: int) -> t
 
     `Passage.source` is an index into `readers`. Their `markdown`, joined by blank lines, fits `max_chars`.
     """
-    from webreach.passages.finding import rank_pages
+    from webreach.passages.find.find import rank_pages
 
     return rank_pages([reader._corpus("main") for reader in readers], question, max_chars)
 

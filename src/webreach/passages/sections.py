@@ -5,11 +5,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable
 
-from webreach.passages.corpus import Corpus
-from webreach.passages.exact import exact_matches
-from webreach.passages.layout import Layout
-from webreach.passages.pieces import Span
-from webreach.passages.surroundings import Surroundings
+from webreach.passages.find.context import Surroundings
+from webreach.passages.find.corpus import Corpus
+from webreach.passages.find.exact import exact_matches
+from webreach.passages.find.sentences import Span
+from webreach.passages.structure import Layout
 
 _PDF_PAGE = re.compile(r"(?:^|&)page=0*(\d{1,9})(?:&|$)")
 _LINES = re.compile(r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?")

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from webreach.policy.destination import Destination
+from webreach.policy.display import visible, visible_line
 from webreach.policy.request import Request
-from webreach.policy.visible import visible, visible_line
 
 if TYPE_CHECKING:
     from webreach.policy.files import Location

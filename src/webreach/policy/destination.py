@@ -8,7 +8,7 @@ from typing import Literal
 import ada_url
 
 from webreach.errors import BadUrl
-from webreach.policy.visible import CONTROLS, visible_line
+from webreach.policy.display import CONTROLS, visible_line
 
 Address = IPv4Address | IPv6Address
 

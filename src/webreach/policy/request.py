@@ -7,7 +7,7 @@ from typing import Literal
 
 from webreach.errors import RequestRefused, UsageError
 from webreach.policy.destination import Destination
-from webreach.policy.visible import visible_line
+from webreach.policy.display import visible_line
 
 MAX_BODY_BYTES = 256 * 1024
 MAX_HEADER_BYTES = 8 * 1024

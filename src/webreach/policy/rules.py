@@ -7,7 +7,7 @@ from enum import StrEnum
 from typing import TYPE_CHECKING, Literal, NamedTuple, cast, get_args
 
 from webreach.policy.calls import Call, CommandCall, FileCall, WebCall
-from webreach.policy.patterns import HostPattern, parse_pattern
+from webreach.policy.hosts import HostPattern, parse_pattern
 
 if TYPE_CHECKING:  # only the agent has these, and every fetch would pay for loading them
     from webreach.policy.commands import CommandPattern

@@ -1,1 +1,1 @@
-"""One file per outside service, each offering search, fetch or both."""
+"""Outside services, and the client that they share."""

@@ -7,9 +7,9 @@ from typing import NamedTuple
 from webreach.config.routes import Route
 from webreach.errors import WebError
 from webreach.policy.destination import Destination
-from webreach.services.link import Link
+from webreach.services.call import Link
+from webreach.services.query import MAX_QUERY_CHARS, SearchRequest
 from webreach.services.reply import Reply
-from webreach.services.request import MAX_QUERY_CHARS, SearchRequest
 from webreach.services.results import Hits, Retrieved
 
 

@@ -3,7 +3,7 @@
 import re
 from html import unescape
 
-from webreach.extract.html.characters import one_line
+from webreach.extraction.html.characters import one_line
 
 MAX_TITLE_CHARS = 200
 MAX_SNIPPET_CHARS = 500

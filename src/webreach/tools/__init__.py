@@ -1,1 +1,1 @@
-"""The one gate, the Web facade, the tools' schemas and the text that a model reads."""
+"""What a model sees: the tools' schemas, the text of their results, and adapters for frameworks."""

@@ -9,12 +9,12 @@ from typing import Any, Literal, Self
 
 from webreach.config.settings import Settings
 from webreach.errors import UsageError
+from webreach.gate.questions import Ask
 from webreach.passages.query import View
 from webreach.policy.rules import Mode
-from webreach.services.request import Recency
-from webreach.tools.question import Ask
+from webreach.services.query import Recency
 from webreach.tools.toolbox import Toolbox
-from webreach.tools.web import Web
+from webreach.web import Web
 
 Function = Callable[..., Awaitable[str]]
 

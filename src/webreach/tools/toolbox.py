@@ -6,17 +6,25 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from webreach.errors import ToolUnavailable, UsageError, WebError
-from webreach.extract.document import Image
+from webreach.extraction.document import Image
+from webreach.fetching.page import Page
+from webreach.policy.display import visible_line
 from webreach.policy.request import parse_header_line
-from webreach.policy.visible import visible_line
+from webreach.searching.found import Found, HostedPage
 from webreach.services.results import Citation, Usage
-from webreach.tools.arguments import NULLS, as_object, read_arguments
 from webreach.tools.budget import Budget
-from webreach.tools.definitions import ToolDefinition, can_post, fetch_definition, post_definition, search_definition
-from webreach.tools.found import Found, HostedPage
-from webreach.tools.page import Page
+from webreach.tools.schemas import (
+    NULLS,
+    ToolDefinition,
+    as_object,
+    can_post,
+    fetch_definition,
+    post_definition,
+    read_arguments,
+    search_definition,
+)
 from webreach.tools.text import error_text, page_text
-from webreach.tools.web import PASSAGE_CHARS, Web
+from webreach.web import PASSAGE_CHARS, Web
 
 # What a search keeps from its passages, for the boundary and one result.
 MIN_LIST_CHARS = 600
@@ -132,7 +140,7 @@ class Toolbox:
         return {name: value for name, value in arguments.items() if name not in _OF_A_POST}
 
     async def _search(self, budget: Budget, *, has_own_limit: bool, **options: Any) -> ToolResult:
-        from webreach.tools.search_text import search_text
+        from webreach.tools.text import search_text
 
         limit = budget.sure_chars
         share = max(min(limit * 2 // 3, limit - MIN_LIST_CHARS), 1)

@@ -1,0 +1,134 @@
+"""The blocking forms. They run on a loop of their own, so they work where one is already running, as in Jupyter."""
+
+import asyncio
+import atexit
+import os
+import threading
+from collections.abc import Awaitable, Callable, Mapping, Sequence
+from contextlib import suppress
+from typing import TYPE_CHECKING, TypeVar
+
+from webreach.config.settings import Settings
+from webreach.fetching.page import Page
+from webreach.gate.questions import Ask
+from webreach.passages.query import View
+from webreach.web import Web
+
+if TYPE_CHECKING:
+    from webreach.searching.found import Found
+    from webreach.services.query import Recency
+
+T = TypeVar("T")
+
+MAX_SESSIONS = 4
+
+
+class _Background:
+    """Keeps a session for each set of settings between calls, so that paging finds its page in the cache."""
+
+    def __init__(self) -> None:
+        self.pid = os.getpid()
+        self.loop = asyncio.new_event_loop()
+        self._sessions: list[Web] = []
+        self._in_use: list[Web] = []
+        threading.Thread(target=self.loop.run_forever, name="webreach-loop", daemon=True).start()
+        atexit.register(self._close)
+
+    async def call(self, settings: Settings, ask: Ask | None, work: Callable[[Web], Awaitable[T]]) -> T:
+        web = next((each for each in self._sessions if (each.settings, each.gate.ask) == (settings, ask)), None)
+        web = web or Web(settings, ask=ask)
+        self._sessions = [web, *(each for each in self._sessions if each is not web)]
+        self._in_use.append(web)
+        try:
+            for old in self._sessions[MAX_SESSIONS:]:
+                if old in self._sessions and old not in self._in_use:
+                    self._sessions.remove(old)
+                    await old.aclose()
+            return await work(web)
+        finally:
+            self._in_use.remove(web)
+
+    def _close(self) -> None:
+        for web in self._sessions if self.pid == os.getpid() else ():
+            with suppress(TimeoutError):
+                asyncio.run_coroutine_threadsafe(web.aclose(), self.loop).result(timeout=5)
+
+
+_background: _Background | None = None
+_starting = threading.Lock()
+
+
+def run(settings: Settings | None, ask: Ask | None, work: Callable[[Web], Awaitable[T]]) -> T:
+    global _background
+    with _starting:
+        if _background is None or _background.pid != os.getpid():  # a forked child has no loop thread
+            _background = _Background()
+    pending = asyncio.run_coroutine_threadsafe(
+        _background.call(settings or Settings.load(), ask, work), _background.loop
+    )
+    try:
+        return pending.result()
+    finally:
+        pending.cancel()  # after Ctrl-C
+
+
+def fetch(
+    url: str,
+    find: str | Sequence[str] | None = None,
+    start_index: int = 0,
+    max_chars: int | None = None,
+    *,
+    view: View = "main",
+    context_chars: int | None = None,
+    refresh: bool = False,
+    method: str | None = None,
+    headers: Mapping[str, str] | None = None,
+    body: str | bytes | None = None,
+    settings: Settings | None = None,
+    ask: Ask | None = None,
+) -> Page:
+    """`Web.fetch`, blocking. Without `settings`, the user's own apply."""
+    return run(
+        settings,
+        ask,
+        lambda web: web.fetch(
+            url,
+            find,
+            start_index,
+            max_chars,
+            view=view,
+            context_chars=context_chars,
+            refresh=refresh,
+            method=method,
+            headers=headers,
+            body=body,
+        ),
+    )
+
+
+def search(
+    query: str,
+    max_results: int = 8,
+    *,
+    recency: "Recency | None" = None,
+    include_domains: str | Sequence[str] | None = None,
+    exclude_domains: str | Sequence[str] | None = None,
+    read: int = 0,
+    max_chars: int | None = None,
+    settings: Settings | None = None,
+    ask: Ask | None = None,
+) -> "Found":
+    """`Web.search`, blocking. Without `settings`, the user's own apply."""
+    return run(
+        settings,
+        ask,
+        lambda web: web.search(
+            query,
+            max_results,
+            recency=recency,
+            include_domains=include_domains,
+            exclude_domains=exclude_domains,
+            read=read,
+            max_chars=max_chars,
+        ),
+    )

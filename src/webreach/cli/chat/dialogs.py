@@ -1,0 +1,127 @@
+"""What the chat can ask of its user: a choice, a line of text, or permission."""
+
+import asyncio
+from collections.abc import Generator, Sequence
+from dataclasses import dataclass
+
+from rich.cells import cell_len
+from rich.console import RenderableType
+from rich.text import Text
+
+from webreach.cli.transcript.paint import ACCENT, FAINT, WARNING, hanging, one_line, words
+from webreach.gate.questions import Answer, Question
+
+MAX_ROWS = 13
+DEAF_SECONDS = 0.4
+"""Nobody reads a question and answers it in less."""
+
+
+@dataclass(frozen=True)
+class Option:
+    value: str
+    remark: str = ""
+    label: str = ""
+
+    @property
+    def name(self) -> str:
+        return self.label or self.value
+
+
+@dataclass
+class Entry:
+    title: str
+    default: str = ""
+    secret: bool = False
+
+
+@dataclass
+class Choice:
+    """Typing narrows the list."""
+
+    title: str
+    options: Sequence[Option]
+    at: int = 0
+
+    def matching(self, typed: str) -> list[Option]:
+        typed = typed.strip().lower()
+        found = [each for each in self.options if typed in f"{each.name} {each.remark}".lower()]
+        return sorted(found, key=lambda each: not each.name.lower().startswith(typed))
+
+
+Dialog = Entry | Choice
+Steps = Generator[Dialog, str, None]
+"""A command that yields each dialog and is sent its answer. As it never awaits, no key can slip in between two."""
+
+
+def menu(options: Sequence[Option], at: int, rows: int) -> list[Text]:
+    rows = max(min(rows, MAX_ROWS), 1)
+    first = max(min(at - rows // 2, len(options) - rows), 0)
+    width = min(max((cell_len(each.name) for each in options), default=0), 50)
+    lines = [
+        one_line(
+            (f"{'❯' if number == at else ' '} {each.name}", f"bold {ACCENT}" if number == at else ""),
+            (" " * (max(width - cell_len(each.name), 0) + 2) + each.remark, FAINT),
+        )
+        for number, each in enumerate(options[first : first + rows], first)
+    ]
+    return lines + ([one_line((f"  {at + 1} of {len(options)}", FAINT))] if len(options) > rows else [])
+
+
+class Permission:
+    """A question is answered by a choice and then Enter, both made after it could have been read.
+
+    The prompt line stays in use meanwhile, so a sentence that is being typed goes on being a sentence.
+    """
+
+    def __init__(self, question: Question) -> None:
+        self.question = question
+        self.answer: asyncio.Future[Answer] = asyncio.get_running_loop().create_future()
+        self.scrolled_rows = 0
+        """How many rows the question took in the scrollback, if it went there."""
+        self.listens = False
+        self.chosen: Answer | None = None
+        self._options = {Answer.ONCE: ("y", "Yes")}
+        if question.grant:
+            self._options[Answer.SESSION] = ("s", f"Yes, and don't ask again this session for {question.grant}")
+        self._options[Answer.NO] = ("n", "No, and end the turn")
+        self._timer: asyncio.TimerHandle | None = None
+        self._line_is_fresh = False
+        self._line = ""
+
+    def spelled_by(self, line: str) -> Answer | None:
+        word = line.strip().lower()
+        word = {"yes": "y", "no": "n"}.get(word, word)
+        return next((answer for answer, (letter, _) in self._options.items() if letter == word), None)
+
+    def line_changed(self, line: str) -> None:
+        if not self._line:
+            self._line_is_fresh = self.listens
+        self._line = line
+        self.chosen = self.spelled_by(line) if self._line_is_fresh else None
+
+    def move(self, step: int) -> None:
+        if self.listens:
+            answers = list(self._options)
+            at = answers.index(self.chosen) + step if self.chosen else min(step, 0)
+            self.chosen = answers[at % len(answers)]
+
+    def drawn(self) -> list[RenderableType]:
+        # The loop reads waiting keys before it runs a timer, so even a stall lets no early key count.
+        self._timer = self._timer or asyncio.get_running_loop().call_later(DEAF_SECONDS, self._listen)
+        lines: list[RenderableType] = [
+            words("Allow this?", f"bold {WARNING}").append_text(
+                words(f" Asked because of {self.question.reason}.", f"not bold default {FAINT}")
+            )
+        ]
+        for answer, (letter, label) in self._options.items():
+            style = f"bold {ACCENT}" if answer is self.chosen else "" if self.listens else FAINT
+            mark = f"{'❯' if answer is self.chosen else ' '} {letter}  "
+            lines.append(hanging(mark, words(label, style), style or ACCENT))
+        return lines
+
+    @property
+    def hint(self) -> str:
+        return f"{', '.join(letter for letter, _ in self._options.values())} or ↑↓, then Enter" if self.listens else ""
+
+    def _listen(self) -> None:
+        self.listens = True

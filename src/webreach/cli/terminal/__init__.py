@@ -1,1 +1,0 @@
-"""The screen of `webreach chat`, and what `webreach ask` shares with it."""

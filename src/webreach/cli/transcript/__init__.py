@@ -1,0 +1,1 @@
+"""A turn's events as they are drawn, by `ask` and by the chat."""

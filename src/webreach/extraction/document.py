@@ -1,0 +1,116 @@
+"""What every converter returns."""
+
+import datetime
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+from webreach.errors import BotChallenge, LoginRequired, ScriptShell
+from webreach.extraction.markdown import one_line
+from webreach.extraction.sniff import Kind
+from webreach.policy.display import visible_line
+
+TextView = Literal["main", "full", "raw"]
+Obstacle = Literal["script_shell", "bot_challenge", "login_wall"]
+
+
+_YEAR_FIRST = re.compile(r"(?:D:)?(\d{4})[-/]?(\d\d)[-/]?(\d\d)")
+# What programs fill in when the author did not.
+_PLACEHOLDER = re.compile(
+    r"\(?(?:untitled|unknown|anonymous|unspecified|user|admin(?:istrator)?|powerpoint presentation"
+    r"|(?:slide|document) ?\d)\)?|microsoft \w+ - .*|.*\.(?:docx?|dvi|tex|pdf|indd|qxd|rtf|odt|pptx?|xlsx?)",
+    re.IGNORECASE,
+)
+
+
+def has_full_view(kind: Kind) -> bool:
+    """Whether the main view may leave something out. For other kinds it serves as the full view too."""
+    return kind in ("html", "pdf")
+
+
+@dataclass(frozen=True, slots=True)
+class Image:
+    data: bytes = field(repr=False)
+    media_type: str
+
+
+@dataclass(frozen=True, slots=True)
+class Document:
+    """A page or file as text."""
+
+    markdown: str
+    content_type: str = "text/html"
+    """The media type that the body was read as, which may differ from the one declared."""
+    title: str | None = None
+    author: str | None = None
+    published: str | None = None
+    """An ISO 8601 date."""
+    notes: tuple[str, ...] = ()
+    """Our own sentences about the result, such as a large omission. Never the page's words."""
+    anchors: Mapping[str, int] = field(default_factory=dict, repr=False)
+    """Offsets in `markdown` of what a URL fragment names: an element's id, or `page=3` in a PDF."""
+    refresh_url: str | None = None
+    """Where an immediate meta refresh points."""
+    markdown_url: str | None = None
+    """The page's declared Markdown alternate."""
+    style_sheets: tuple[str, ...] = ()
+    """The linked style sheets, if the page alone cannot tell whether some of its text is shown."""
+    obstacle: Obstacle | None = None
+    """What stands in place of the content, if something does."""
+    has_own_words: bool = True
+    """False for a page that shows no words besides links, menus, notices and placeholders such as "Loading"."""
+    image: Image | None = None
+
+    def to_fields(self) -> dict[str, Any]:
+        """By name, to send to another process. Unlike `asdict`, it leaves the image as it is."""
+        return {each.name: getattr(self, each.name) for each in fields(self)} | {"anchors": dict(self.anchors)}
+
+    @property
+    def opening(self) -> str:
+        """For an error to quote, so that the little that a page does say is not lost."""
+        return visible_line(" ".join(self.markdown[:1200].split()), 300)
+
+    def require_content(self, status: int = 200) -> None:
+        """Raise if an obstacle stands in place of the content, so that it never passes for a short page."""
+        if self.obstacle == "script_shell":
+            raise ScriptShell(
+                "The page's content is missing: it is an empty shell that JavaScript fills in. It can be fetched with "
+                "webreach's browser extra and Chromium. "
+                'Otherwise try another source, or look for its data with view="raw".',
+                quoted=self.opening,
+            )
+        if self.obstacle == "bot_challenge":
+            raise BotChallenge(
+                f"The site answered with a bot challenge (HTTP {status}), which webreach does not evade. "
+                "Try another source, or ask the user to open the page and paste it.",
+                status,
+            )
+        if self.obstacle == "login_wall":
+            raise LoginRequired(
+                f"The page needs a login (HTTP {status}). Try a public source, or the user can attach credentials "
+                "for this host under [fetch.headers].",
+                status,
+            )
+
+    def _repr_markdown_(self) -> str:
+        return self.markdown
+
+
+def meaningful(value: str | None) -> str | None:
+    value = one_line(value)[:500]
+    return value if value and not _PLACEHOLDER.fullmatch(value) else None
+
+
+def iso_date(stamp: str | None) -> str | None:
+    """The day of an ISO 8601, PDF or RFC 822 time stamp, in its own time zone."""
+    stamp = (stamp or "").strip()[:100]
+    try:
+        if match := _YEAR_FIRST.match(stamp):
+            return datetime.date(*map(int, match.groups())).isoformat()
+        from email.utils import parsedate
+
+        parts = parsedate(stamp if ":" in stamp else f"{stamp} 00:00") if stamp else None
+        return datetime.date(*parts[:3]).isoformat() if parts else None
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,1 @@
+"""Feeds, images, Office files and plain text."""

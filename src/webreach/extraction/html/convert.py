@@ -1,0 +1,86 @@
+"""HTML to a Document: prepare the page, select its main content, render what is left."""
+
+from collections.abc import Mapping
+from copy import deepcopy
+from typing import Literal
+
+from webreach.extraction.document import Document
+from webreach.extraction.html.dom import HEADINGS, child_elements, limit_depth, text_of
+from webreach.extraction.html.prepare.pipeline import Prepared, prepare
+from webreach.extraction.html.render.blocks import render
+
+_LARGE_OMISSION_CHARS = 1000
+_BLANK_NOTE = 'The page shows no text. Use view="raw" to read its source.'
+_NEARLY_BLANK_CHARS = 150
+_CONSENT_NOTE = 'The page shows little but a consent notice. Use view="full" to read it.'
+_RECOVERED_NOTE = "The page shows little without JavaScript; this text comes from the data embedded in it."
+
+
+def convert_html(
+    html: str, *, url: str | None, view: Literal["main", "full"], sheets: Mapping[str, str] | None = None
+) -> Document:
+    page = prepare(html, url, keeps_menus=view == "full", sheets=sheets)
+    notes = [_RECOVERED_NOTE] if page.is_recovered else []
+    if view == "full":
+        _restore_consent_walls(page)
+    elif page.is_recovered:
+        _select_around_recovered(page)
+    elif not page.obstacle:
+        notes += _select(page)
+    style_sheets = page.wanted_sheets()
+    rendered = render(page.body, url=page.url, base_url=page.base_url)
+    if view == "main" and page.consent_walls and len(rendered.markdown) < _NEARLY_BLANK_CHARS:
+        notes.append(_CONSENT_NOTE)
+    elif page.why_no_text:
+        notes.append(page.why_no_text)
+    elif not rendered.markdown and not page.obstacle and not page.refresh_url:
+        notes.append(_BLANK_NOTE)
+    return Document(
+        rendered.markdown,
+        title=page.title,
+        author=page.author,
+        published=page.published,
+        notes=tuple(notes),
+        anchors=rendered.anchors,
+        refresh_url=page.refresh_url,
+        markdown_url=page.markdown_url,
+        style_sheets=style_sheets,
+        obstacle=page.obstacle,
+        has_own_words=page.has_own_words,
+    )
+
+
+def _restore_consent_walls(page: Prepared) -> None:
+    for place, wall in page.consent_walls:
+        if place.parent is not None:
+            place.replace_with(wall)
+    if page.consent_walls:
+        limit_depth(page.body)
+
+
+def _select_around_recovered(page: Prepared) -> None:
+    """Embedded content stays whole. Selection sees it too, or it would take the menus for the best on offer."""
+    content = child_elements(page.body)[-1]
+    whole = deepcopy(content)
+    own_heading = page.heading if page.heading is not None and content in page.heading.ancestors else None
+    _select(page)
+    content.extract()
+    if own_heading is not None:
+        own_heading.extract()  # selection may have moved it to the top
+    page.body.append(whole)
+
+
+def _select(page: Prepared) -> list[str]:
+    """Prune the page to its main content, and return a note if that leaves much out."""
+    from webreach.extraction.html.select.main_content import keep_main  # loads NumPy, which the full view does without
+
+    selection = keep_main(page.body, title=page.title or "", url=page.url or "", description=page.description or "")
+    heading = page.heading
+    if heading is not None and heading.closest("body") is None:
+        first = page.body.select_one(HEADINGS)
+        if first is None or text_of(first) != text_of(heading):
+            page.body.insert(0, heading)  # it often stands in a banner, apart from the text that it names
+    left_out = selection.dropped_prose_chars
+    if left_out < max(_LARGE_OMISSION_CHARS, selection.kept_chars // 4) and left_out <= selection.kept_chars:
+        return []
+    return [f'About {left_out:,} characters of other text on the page were left out. Use view="full" to read them.']

@@ -1,0 +1,172 @@
+"""The rules of style sheets, each with the selector, condition and layer that the blocks around it give it."""
+
+import re
+from bisect import bisect_right
+from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, lru_cache
+from itertools import repeat
+from typing import NamedTuple
+
+from webreach.extraction.html.css import selectors
+from webreach.extraction.html.css.declarations import compact, pixels
+
+_VIEWPORT_PX = 1280
+_WIDTH_LIMIT = r"(min-width\s*:|max-width\s*:|width\s*[<>]=?)\s*([\d.]+[a-z]*)"
+_OTHER_BROWSERS = r"-(?:ms|moz|o|apple)-|-webkit-(?:touch|hyphens|overflow|backdrop|nbsp|marquee)"
+_MAX_PIECES = 200_000
+_MAX_DECLARATION_CHARS = 2000
+_MAX_LAYER_DEPTH = 8
+_SHEET_END = "\0"
+_OUTSIDE_LAYERS = float("inf")
+_SIMPLE_RULE = re.compile(r"[^,;({\[\\@]{0,300}([.#][\w-]++)(?:[\s:>][\w\s:>-]*+)?\{[^{]*+")  # and its last name
+# Harmless text, and then a comment, or a string, address or escape that may hold punctuation.
+_OPAQUE = re.compile(
+    r"""(?s)(?:[^/"'\\(]++|\((?:(?<!url\()|(?=\s*+["']))|"[^"\\{};\n]*+"|'[^'\\{};\n]*+'|\\[^{};]|/(?!\*))*+"""
+    r"""(/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|\([^)]*+|\\.?|\Z)"""
+)
+
+
+class Sheet(NamedTuple):
+    css: str
+    is_linked: bool = False
+
+
+class Block(NamedTuple):
+    """What holds between a pair of braces."""
+
+    outer: "Block | None"
+    is_linked: bool
+    selector: str = ""
+    applies: bool | None = True
+    """None if that depends on what is not known here, such as the size of a container."""
+    layers: tuple[str, ...] = ()
+
+
+class Rule(NamedTuple):
+    block: Block
+    declarations: str
+    position: tuple[int, int]
+
+
+class Rules:
+    """Few rules matter, so a sheet is only cut at each `}`, and a piece is parsed when a search lands in it."""
+
+    def __init__(self, sheets: Sequence[Sheet]) -> None:
+        self._sheets = sheets
+        # A sheet ends whatever it leaves open.
+        self._css = f"}}{_SHEET_END}}}".join(_plain(sheet.css) for sheet in sheets)
+        self._compact = compact(self._css)
+
+    def declaring(self, declaration: re.Pattern[bytes], has: Callable[[str], bool]) -> Iterator[Rule]:
+        """The rules in or next to whose `compact` text `declaration` is found.
+
+        Most of those for a `.class` or `#id` that the page lacks are left out.
+        """
+        at = end = 0
+        while end >= 0 and (found := declaration.search(self._compact, end)):
+            at += self._compact.count(b"}", end, found.start())
+            if at >= len(self._pieces):
+                return
+            end = self._compact.find(b"}", found.start())
+            if not (simple := _SIMPLE_RULE.fullmatch(self._pieces[at])) or has(simple[1]):
+                yield from self._rules_in(at)
+
+    def _rules_in(self, at: int) -> Iterator[Rule]:
+        starts, blocks = self._nesting
+        block = blocks[bisect_right(starts, at) - 1]
+        *openings, last = self._pieces[at].split("{")
+        for index, opening in enumerate(openings):
+            declarations, _, prelude = opening.rpartition(";")
+            if declarations and block.selector and block.applies is not False:
+                yield Rule(block, declarations[:_MAX_DECLARATION_CHARS], (at, index))
+            block = _enter(block, prelude, at)
+        if block.selector and block.applies is not False:
+            yield Rule(block, last[:_MAX_DECLARATION_CHARS], (at, len(openings)))
+
+    def rank_of(self, layers: tuple[str, ...]) -> tuple[float, ...]:
+        """Layers rank in the order of their first mention, and below the rules around them."""
+        return *(self._layer_order.get(name, len(self._pieces)) for name in layers), _OUTSIDE_LAYERS
+
+    @cached_property
+    def _layer_order(self) -> dict[str, int]:
+        order: dict[str, int] = {}
+        for at, piece in enumerate(self._pieces):
+            if "@" in piece:
+                for names in re.findall(r"(?i)@layer\b([^{;]*)", piece):
+                    for name in re.findall(r"[\w-]+", names) or [str(at)]:
+                        order.setdefault(name, len(order))
+        return order
+
+    @cached_property
+    def _pieces(self) -> list[str]:
+        return self._css.split("}", _MAX_PIECES)[:_MAX_PIECES]
+
+    @cached_property
+    def _nesting(self) -> tuple[list[int], list[Block]]:
+        """The pieces at which the enclosing block changes, and that block. Most open one block and close it."""
+        roots = (Block(None, sheet.is_linked) for sheet in self._sheets)
+        starts, blocks = [0], [block := next(roots)]
+        for at, opened in enumerate(map(str.count, self._pieces, repeat("{"))):
+            if opened == 1:
+                continue
+            if opened:
+                for opening in self._pieces[at].split("{")[:-2]:
+                    block = _enter(block, opening.rpartition(";")[2], at)
+            else:
+                block = next(roots) if self._pieces[at] == _SHEET_END else block.outer or block
+            starts.append(at + 1)
+            blocks.append(block)
+        return starts, blocks
+
+
+def _plain(css: str) -> str:
+    """Without comments, and with every brace and semicolon that is not punctuation written as an escape."""
+    return _OPAQUE.sub(_defuse, css.replace(_SHEET_END, "\ufffd"))
+
+
+def _defuse(found: re.Match[str]) -> str:
+    before, token = found.string[found.start() : found.start(1)], found[1]
+    if token.startswith("/*"):
+        return before
+    return before + re.sub(r"(?s)\\?([{};])|\\.", lambda at: f"\\{ord(at[1]):x} " if at[1] else at[0], token)
+
+
+def _enter(outer: Block, prelude: str, at: int) -> Block:
+    _, is_linked, selector, applies, layers = outer
+    prelude = prelude.strip().removeprefix("<!--").lstrip()
+    if prelude[:1] != "@":
+        selector = selectors.nested(prelude, selector) if selector else prelude
+        applies = applies if selector else False
+    elif prelude[:6].lower() == "@layer":
+        layers = (*layers, *(re.findall(r"[\w-]+", prelude[6:]) or [str(at)]))[:_MAX_LAYER_DEPTH]
+    elif applies is not False and (holds := _holds(prelude[:1000].lower())) is not True:
+        applies = holds
+    return Block(outer, is_linked, selector, applies, layers)
+
+
+@lru_cache(maxsize=256)
+def _holds(at_rule: str) -> bool | None:
+    if at_rule.startswith("@media"):
+        return applies_on_desktop(at_rule[6:])
+    if at_rule.startswith("@supports"):
+        return is_supported(at_rule[9:])
+    return None if at_rule.startswith(("@container", "@scope")) else False
+
+
+def is_supported(condition: str) -> bool | None:
+    """A current browser is taken to have every feature but those of another vendor."""
+    is_negated, is_foreign = re.search(r"(?<![\w:-])not\b", condition), re.search(_OTHER_BROWSERS, condition)
+    if (is_negated or is_foreign) and re.search(r"\)\s*(?:and|or)\b", condition):
+        return None
+    return bool(is_negated) == bool(is_foreign)
+
+
+def applies_on_desktop(media: str) -> bool:
+    return any(map(_query_applies, media.lower().split(",")))
+
+
+def _query_applies(query: str) -> bool:
+    limits = re.findall(_WIDTH_LIMIT, query) if "(" in query else []
+    if re.search(r"print|speech|handheld|not ", query) or query.count("(") > len(limits):
+        return False
+    return all((pixels(size) <= _VIEWPORT_PX) == ("min" in kind or ">" in kind) for kind, size in limits)

@@ -1,0 +1,1 @@
+"""A prepared tree to Markdown. It starts at `blocks`."""

@@ -1,0 +1,248 @@
+"""Walk a prepared tree and write it as Markdown."""
+
+import re
+from typing import NamedTuple
+
+from turbohtml import Element, Text
+
+from webreach.extraction.html import tables
+from webreach.extraction.html.characters import CONTROLS, one_line
+from webreach.extraction.html.code import code_of, language_of
+from webreach.extraction.html.dom import HEADING_TAGS, HEADINGS, child_elements
+from webreach.extraction.html.prepare.generators import rewrite_idioms
+from webreach.extraction.html.render.escaping import escape_heading, escape_inline, escape_line_starts
+from webreach.extraction.html.render.inline import PHRASING, Handlers, PhrasingRenderer
+from webreach.extraction.html.render.nesting import ListState
+from webreach.extraction.html.render.paragraph import BOLD, BREAK, LINK
+from webreach.extraction.html.tables import integer_attribute
+from webreach.extraction.markdown import fenced
+
+_STYLE = r"(?i)list-style(?:-type)?\s*:[^;]*?(lower|upper)-(alpha|latin|roman)"
+_ROMAN = dict(m=1000, cm=900, d=500, cd=400, c=100, xc=90, l=50, xl=40, x=10, ix=9, v=5, iv=4, i=1)  # noqa: C408
+
+
+_MAX_HEADING_CHARS = 400
+
+
+def lettering_of(ordered_list: Element) -> str | None:
+    """One of a, A, i and I, as in the `type` attribute. None for digits."""
+    style = ordered_list.attr("style")
+    if style and (named := re.search(_STYLE, style)):
+        kind = "i" if named[2].lower() == "roman" else "a"
+        return kind.upper() if named[1].lower() == "upper" else kind
+    declared = ordered_list.attr("type")
+    return declared if declared in ("a", "A", "i", "I") else None
+
+
+def letter(item: Element, number: int, lettering: str) -> None:
+    """Write the item's label in front of its first words."""
+    while True:
+        first = next((node for node in item.children if type(node) is not Text or node.data.strip()), None)
+        if not isinstance(first, Element) or first.tag not in ("p", "div"):
+            break
+        item = first
+    label = _spelled(number, is_roman=lettering in "iI")
+    item.insert(0, Text(f"{label.upper() if lettering.isupper() else label}. "))
+
+
+def _spelled(number: int, *, is_roman: bool) -> str:
+    if not 0 < number < 4000:
+        return str(number)
+    label = ""
+    if is_roman:
+        for numeral, value in _ROMAN.items():
+            count, number = divmod(number, value)
+            label += numeral * count
+    while number:
+        number, place = divmod(number - 1, 26)
+        label = chr(ord("a") + place) + label
+    return label
+
+
+class Rendered(NamedTuple):
+    markdown: str
+    anchors: dict[str, int]
+
+
+def render(root: Element, *, url: str | None, base_url: str | None) -> Rendered:
+    """`root` is changed. `url` is the page's own address, and `base_url` what its links are relative to."""
+    rewrite_idioms(root)
+    _drop_control_characters(root)
+    return _Renderer(root, url, base_url, _HANDLERS).run()
+
+
+def _drop_control_characters(root: Element) -> None:
+    """In a paragraph they would pass for our own markup."""
+    if any(map(root.text.__contains__, CONTROLS)):
+        dropped = dict.fromkeys(map(ord, CONTROLS))
+        for node in root.descendants:
+            if type(node) is Text:
+                node.data = node.data.translate(dropped)
+
+
+class _Renderer(PhrasingRenderer):
+    """Adds the elements that make blocks."""
+
+    _list: ListState | None = None
+
+    def run(self) -> Rendered:
+        self._walk(self._root)
+        self._flush()
+        anchors = self._blocks.anchors
+        for name in [name for name in anchors if name.startswith("user-content-")]:
+            anchors.setdefault(name.removeprefix("user-content-"), anchors[name])  # a sanitiser's prefix
+        return Rendered(self._blocks.text(), anchors)
+
+    def _lines_of(self, element: Element, *, is_bold: bool) -> list[str]:
+        outer = self._lines, self._is_bold
+        lines: list[str] = []
+        self._lines, self._is_bold = lines, is_bold
+        self._walk(element)
+        self._flush()
+        self._lines, self._is_bold = outer
+        return lines
+
+    def _heading(self, element: Element) -> None:
+        inner_block = element.select_one("p,pre,table,li")
+        is_unclosed = inner_block and len(element) > 1 and len(element.text) > _MAX_HEADING_CHARS
+        if self._lines is not None or is_unclosed or (inner_block and element.select_one("pre")):
+            self._walk(element)
+            return
+        target, self._heading_link = self._heading_link, None
+        is_linked = target is not None and self._paragraph.open(LINK, target)
+        text = " ".join(self._lines_of(element, is_bold=True))
+        if is_linked:
+            self._paragraph.close()
+        if text:
+            self._blocks.write(f"{'#' * int(element.tag[1])} {escape_heading(text)}")
+
+    def _label(self, element: Element) -> None:
+        """A term, or the summary of a collapsed section."""
+        if element.select_one(f"{HEADINGS},code,pre,p") or self._is_bold:
+            self._walk(element)
+        else:
+            self._wrapped(element, BOLD)
+
+    def _quotation(self, element: Element) -> None:
+        self._blocks.enter("> ")
+        self._walk(element)
+        self._flush()
+        self._blocks.leave()
+
+    def _items(self, element: Element) -> None:
+        outer = self._list
+        if element.tag != "ol":
+            self._list = ListState(is_layout=element.select_one("h1,h2,h3,h4") is not None)
+        elif element.attr("reversed") is None:
+            self._list = ListState(integer_attribute(element, "start", 1))
+        else:
+            self._list = ListState(integer_attribute(element, "start", len(child_elements(element))), -1)
+        self._list.lettering = lettering_of(element) if element.tag == "ol" else None
+        # Editors often write a sublist after its item instead of inside it.
+        continued = outer if outer and self._blocks.ends_with(outer) and element.matches("ul>*,ol>*") else None
+        if continued:
+            self._blocks.enter(continued.indent, continued)
+        self._walk(element)
+        self._flush()
+        if continued:
+            self._blocks.leave()
+        self._list = outer
+
+    def _item(self, element: Element) -> None:
+        state = self._list = self._list or ListState()
+        if state.is_layout:
+            self._walk(element)
+            return
+        marker = "- "
+        if state.number is not None:
+            number = integer_attribute(element, "value", state.number)
+            marker, state.number = f"{max(number, 0)}. ", number + state.step
+            if state.lettering:
+                marker = "- "
+                letter(element, number, state.lettering)
+        if self._lines is not None:
+            first = len(self._lines)
+            self._walk(element)
+            self._flush()
+            if len(self._lines) > first and not self._is_bold:
+                self._lines[first] = marker + self._lines[first]
+            return
+        self._blocks.enter(marker, state)
+        self._walk(element)
+        self._flush()
+        self._blocks.leave()
+
+    def _rule(self, _: Element) -> None:
+        if self._lines is None:
+            self._blocks.rule()
+
+    def _code_block(self, element: Element) -> None:
+        self._ids += filter(None, [target.attr("id") for target in element.select("[id]")])
+        if not (code := code_of(element)):
+            return
+        if self._lines is None:
+            self._blocks.write(fenced(code, language_of(element)))
+            return
+        for line in code.split("\n"):
+            if line.strip():
+                self._paragraph.code(line.rstrip())
+                self._paragraph.parts.append(BREAK)
+
+    def _table(self, table: Element) -> None:
+        rows = tables.rows_of(table)
+        if not tables.is_data_table(table, rows) or tables.has_text_outside_cells(table, rows):
+            self._walk(table)
+            return
+        for caption in child_elements(table):
+            if caption.tag == "caption":
+                self._walk(caption)
+                self._flush()
+        if self._lines is None and tables.holds_long_code(table, rows):
+            self._cell_by_cell(rows)
+            return
+        header_rows = tables.header_row_count(rows)
+        texts = []
+        for at, row in enumerate(rows):
+            if name := row.element.attr("id"):
+                self._ids.append(name)
+            texts.append([self._cell(cell, is_header=at < header_rows) for cell in row.cells])
+        if self._lines is not None:  # a table in a cell: one line for each of its rows
+            self._lines += [tables.row_as_line(row) for row in texts if any(row)]
+        else:
+            title, grid = tables.pipe_table(rows, texts, header_rows)
+            if title:
+                self._blocks.write(escape_line_starts(title))
+            if grid:
+                self._blocks.write(grid)
+
+    def _cell(self, cell: Element, *, is_header: bool) -> str:
+        if name := cell.attr("id"):
+            self._ids.append(name)
+        self._last_image = None
+        lines = self._lines_of(cell, is_bold=is_header)
+        if not lines and len(cell) and (icon := cell.select_one("[aria-label],[title],[alt]")):
+            return escape_inline(one_line(icon.attr("aria-label") or icon.attr("alt") or icon.attr("title") or ""))
+        return (" " if is_header else tables.LINE_BREAK).join(lines)
+
+    def _cell_by_cell(self, rows: list[tables.Row]) -> None:
+        labels = tables.labels_of(rows)
+        for row in rows[1:] if labels else rows:
+            for at, cell in enumerate(row.cells):
+                if len(row.cells) == len(labels) and labels[at] and cell.text.strip():
+                    self._paragraph.parts.append(f"{labels[at]}: ")
+                self._walk(cell)
+                self._flush()
+            self._blocks.rule()
+
+
+_HANDLERS: Handlers = {
+    **PHRASING,
+    **dict.fromkeys(HEADING_TAGS, _Renderer._heading),
+    **dict.fromkeys(("ul", "ol", "menu", "dir"), _Renderer._items),
+    **dict.fromkeys(("dt", "summary"), _Renderer._label),
+    "blockquote": _Renderer._quotation,
+    "hr": _Renderer._rule,
+    "li": _Renderer._item,
+    "pre": _Renderer._code_block,
+    "table": _Renderer._table,
+}

@@ -1,0 +1,157 @@
+"""PDF to Markdown, with a marker on every page. Runs in a worker only."""
+
+import base64
+import contextlib
+import itertools
+import re
+import zlib
+from collections.abc import Callable, Iterator
+from ctypes import create_string_buffer
+
+from pypdfium2 import PdfDocument, PdfiumError, raw
+
+from webreach.errors import DamagedDocument, EncryptedDocument, ScannedDocument
+from webreach.extraction.document import Document, iso_date, meaningful
+from webreach.extraction.pdf.margins import drop_running_heads
+from webreach.extraction.pdf.markdown import Writer
+from webreach.extraction.pdf.page import Sheet, read_page
+
+_STREAM_START = re.compile(rb"stream(?:\r\n|\r|\n)")
+_FILTERS = re.compile(rb"/Filter\s*(?:\[\s*)?(?P<ascii>/ASCII85Decode\s*)?/FlateDecode")
+# Pictures, fonts, colour profiles, attachments and the like. Their damage loses no words.
+_HOLDS_NO_TEXT = re.compile(
+    rb"/(?:Subtype\s*/(?!Form)|Type\s*/(?!XObject|ObjStm)|Length1|Params|FunctionType|ShadingType|Alternate)"
+)
+_LAYERS = b"/OCProperties"
+_MAX_DICTIONARY_BYTES = 20_000
+_CHUNK_BYTES = 4096  # which inflates to 4 MB at most
+_OPEN_END = b"\x00\x00\xff\xff"  # some writers flush a stream and never close it
+
+
+_MAX_STRING_BYTES = 4096
+
+
+def has_corrupt_text(body: bytes) -> bool:
+    """Whether a compressed stream that may draw text is damaged. The file must not be encrypted."""
+    try:
+        return not all(_is_whole(data) for _, data in _deflated_streams(body))
+    except (ValueError, zlib.error):
+        return True
+
+
+def has_layers(body: bytes) -> bool:
+    """Whether parts of pages can be switched off. The entry that says so may itself be compressed."""
+    objects = (data for dictionary, data in _deflated_streams(body) if b"/ObjStm" in dictionary)
+    with contextlib.suppress(ValueError, zlib.error):
+        return _LAYERS in body or any(_LAYERS in zlib.decompressobj().decompress(data, 2**22) for data in objects)
+    return False
+
+
+def _deflated_streams(body: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """The dictionary and the data of each that may hold text."""
+    position = 0
+    while (match := _STREAM_START.search(body, position)) and (end := body.find(b"endstream", match.end())) >= 0:
+        dictionary = body[max(position, match.start() - _MAX_DICTIONARY_BYTES) : match.start()].rpartition(b"obj")[2]
+        position = end + len(b"endstream")
+        filters = _FILTERS.search(dictionary)
+        if filters and not _HOLDS_NO_TEXT.search(dictionary) and (data := body[match.end() : end]).strip():
+            yield dictionary, base64.a85decode(data.strip(), adobe=True) if filters["ascii"] else data
+
+
+def _is_whole(data: bytes) -> bool:
+    inflater = zlib.decompressobj()
+    for start in range(0, len(data), _CHUNK_BYTES):
+        inflater.decompress(data[start : start + _CHUNK_BYTES])
+    return inflater.eof or data.rstrip(b"\r\n").endswith(_OPEN_END)
+
+
+def convert_pdf(body: bytes, *, full: bool) -> Document:
+    start = body.find(b"%PDF-")
+    if start < 0:
+        raise DamagedDocument("This file is declared as a PDF but is not one. Look for another copy.")
+    body = body[start:]
+    ending = body[max(body.rfind(b"endobj"), 0) :]
+    if b"%%EOF" not in ending and b"startxref" not in ending:
+        raise DamagedDocument(
+            f"This PDF is truncated: it stops after {len(body):,} bytes, without its ending. "
+            "Fetch it again, or look for another copy."
+        )
+    with contextlib.closing(_open(body)) as pdf:
+        total_pages = len(pdf)
+        sheets = list(_read_pages(pdf, layered=has_layers(body)))
+        labels = [_string(raw.FPDF_GetPageLabel, pdf, index) for index in range(total_pages)]
+        keys = (b"Title", b"Author", b"CreationDate")
+        title, author, created = (meaningful(_string(raw.FPDF_GetMetaText, pdf, key)) for key in keys)
+        is_encrypted = raw.FPDF_GetSecurityHandlerRevision(pdf) >= 0
+    is_corrupt = not is_encrypted and has_corrupt_text(body)
+    has_text = any(sheet.parts for sheet in sheets)
+    if not sheets or (is_corrupt and not has_text):
+        raise DamagedDocument("This PDF is damaged: none of its pages can be read. Look for another copy.")
+    if not has_text:
+        raise ScannedDocument(
+            f"This PDF has no text layer on any of its pages ({total_pages:,}), so it is probably scanned. "
+            "Look for a text or HTML version, or run OCR on it."
+        )
+    if not full:
+        drop_running_heads(sheets, labels)
+    writer, by_number = Writer(sheets), {sheet.number: sheet for sheet in sheets}
+    pages = [_page(number, label, by_number.get(number), writer) for number, label in enumerate(labels, 1)]
+    offsets = itertools.accumulate((len(page) + 2 for page in pages[:-1]), initial=0)
+    notes = []
+    if pictures := [sheet.number for sheet in sheets if sheet.is_picture]:
+        notes.append(f"Scanned or picture-only pages, whose content is missing here: {_ranges(pictures)}.")
+    if garbled := [sheet.number for sheet in sheets if sheet.is_garbled]:
+        notes.append(f"Pages whose fonts do not say which letters they draw, so text is garbled: {_ranges(garbled)}.")
+    if lost := [number for number in range(1, total_pages + 1) if number not in by_number]:
+        notes.append(f"Damaged pages, which could not be read: {_ranges(lost)}.")
+    if is_corrupt:
+        blank = [sheet.number for sheet in sheets if not sheet.parts and not sheet.is_picture]
+        where = f" Pages that came out empty: {_ranges(blank)}." if blank else ""
+        notes.append(f"Part of this PDF is corrupt, so text may be missing or wrong.{where} Look for another copy.")
+    return Document(
+        "\n\n".join(pages),
+        content_type="application/pdf",
+        title=title or writer.title(sheets[0]),
+        author=author,
+        published=iso_date(created),
+        notes=tuple(notes),
+        anchors={f"page={number}": offset for number, offset in enumerate(offsets, 1)},
+    )
+
+
+def _open(body: bytes) -> PdfDocument:
+    try:
+        return PdfDocument(body)
+    except PdfiumError as error:
+        if error.err_code in (raw.FPDF_ERR_PASSWORD, raw.FPDF_ERR_SECURITY):
+            raise EncryptedDocument("This PDF is encrypted and needs a password. Look for an open copy.") from error
+        raise DamagedDocument("This PDF is damaged: its pages cannot be found. Look for another copy.") from error
+
+
+def _string(function: Callable[..., int], *arguments: object) -> str:
+    """pypdfium2's own helpers raise for a character that is cut in half."""
+    buffer = create_string_buffer(_MAX_STRING_BYTES)
+    function(*arguments, buffer, len(buffer))
+    return buffer.raw.decode("utf-16-le", "ignore").partition("\0")[0]
+
+
+def _read_pages(pdf: PdfDocument, *, layered: bool) -> Iterator[Sheet]:
+    """Leaves out the pages that PDFium cannot load."""
+    is_form = pdf.get_formtype() != raw.FORMTYPE_NONE
+    for index in range(len(pdf)):
+        with contextlib.suppress(PdfiumError):
+            yield read_page(pdf, index, is_form=is_form, layered=layered)
+
+
+def _page(number: int, label: str, sheet: Sheet | None, writer: Writer) -> str:
+    if sheet is None:
+        return f"[page {number}: damaged]"
+    printed = label != str(number) and re.fullmatch(r"[\w.-]{1,12}", label)
+    marker = f"page {number}, numbered {label}" if printed else f"page {number}"
+    return f"[{marker}{': scanned or picture only' if sheet.is_picture else ''}]\n\n{writer.write(sheet)}".rstrip()
+
+
+def _ranges(numbers: list[int]) -> str:
+    runs = [[number for _, number in run] for _, run in itertools.groupby(enumerate(numbers), lambda p: p[1] - p[0])]
+    listed = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs[:20])
+    return f"{listed} and more ({len(numbers):,} in all)" if runs[20:] else listed

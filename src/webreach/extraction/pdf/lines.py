@@ -1,0 +1,128 @@
+"""Runs of text as lines."""
+
+import itertools
+import re
+from dataclasses import dataclass
+from operator import attrgetter
+from typing import NamedTuple
+
+from webreach.extraction.pdf.drawing import Rules
+from webreach.extraction.pdf.runs import CELL_GAP_EMS, WORD_GAP_EMS, Run
+
+COLUMN_EMS = 11
+"""No column of prose is narrower."""
+CELL_LEADING_EMS = 1.7
+"""The lines of one cell stand no further apart."""
+BULLET = re.compile("[•◦▪▫■□●○‣⁃∙·▶►\uf0a7\uf0b7] *")
+LIST_MARK = re.compile(rf"{BULLET.pattern}|(?:[-–*]|\(?\d{{1,2}}[.)]|\(?[a-z]\)|\[\d{{1,3}}\]) ")
+FIGURE = re.compile(r"[-−+$€£(]?\d[\d.,]*[%)]?")
+
+_MAX_SCRIPT_CHARS = 12
+_MAX_INK_GAP_EMS = 0.45
+
+
+@dataclass(slots=True)
+class Line:
+    """A line of text, or the part of one between two wide gaps."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    size: float
+    bold: bool
+    mono: bool
+    runs: list[Run]
+
+
+class Table(NamedTuple):
+    rows: list[list[list[Line]]]
+    """Each cell is its lines."""
+    pieces: list[Line]
+
+
+def split_at_gaps(runs: list[Run], rules: Rules) -> list[Line]:
+    groups: list[list[Run]] = []
+    left = right = 0.0
+    for run, following in itertools.pairwise(runs):
+        if len(run.text) < 3 and _is_drop_capital(run, following):
+            run.size, run.baseline, run.right = following.size, following.baseline, following.left
+            following.follows_space &= run.text[-1] in "AI"
+    for run in runs:
+        main = groups[-1][0] if groups else run
+        size = max(run.size, main.size)
+        if (
+            groups
+            and abs(run.baseline - main.baseline) < 0.6 * size
+            and max(run.left - right, left - run.right) < CELL_GAP_EMS * size
+            and not (rules.upright and run.left > right + 1 and rules.between_columns(right, run.left, run.baseline))
+        ):
+            groups[-1].append(run)
+            left, right = min(left, run.left), max(right, run.right)
+        else:
+            groups.append([run])
+            left, right = run.left, run.right
+    return [_line(group) for group in groups]
+
+
+def _is_drop_capital(run: Run, following: Run) -> bool:
+    return (
+        run.text.isupper()
+        and 0.7 * following.size < run.baseline - following.baseline < run.size > 1.8 * following.size
+        and abs(following.left - run.right) < following.size
+    )
+
+
+def in_rows(pieces: list[Line]) -> list[list[Line]]:
+    """From the top, and each row from the left."""
+    rows: list[list[Line]] = []
+    for piece in sorted(pieces, key=attrgetter("baseline")):
+        if rows and is_level(rows[-1][0], piece):
+            rows[-1].append(piece)
+        else:
+            rows.append([piece])
+    return [sorted(row, key=lambda piece: piece.left) if len(row) > 1 else row for row in rows]
+
+
+def close_gaps(pieces: list[Line]) -> list[Line]:
+    """Whole lines from pieces that are no table's cells."""
+    rows: list[list[Line]] = []
+    for piece in pieces:
+        if rows and is_level(rows[-1][-1], piece):
+            rows[-1].append(piece)
+        else:
+            rows.append([piece])
+    return [_line([run for piece in row for run in piece.runs]) if len(row) > 1 else row[0] for row in rows]
+
+
+def is_level(first: Line, second: Line) -> bool:
+    return abs(first.baseline - second.baseline) < 0.7 * max(first.size, second.size)
+
+
+def fills_column(line: Line) -> bool:
+    return line.right - line.left > COLUMN_EMS * line.size
+
+
+def _line(runs: list[Run]) -> Line:
+    if len(runs) == 1:
+        run = runs[0]
+        return Line(run.text, run.left, run.right, run.baseline, run.size, run.bold, run.mono, runs)
+    main = max(runs, key=lambda run: len(run.text) * run.size**3)  # a long subscript does not outweigh its base
+    chars = sum(len(run.text) for run in runs)
+    mono = sum(len(run.text) for run in runs if not run.mono) * 10 <= chars
+    pitch = (main.right - main.left) / len(main.text) or main.size
+    text, left, right = "", runs[0].left, runs[0].left
+    for run in runs:
+        gap_ems = max(run.left - right, left - run.right) / main.size
+        if text and (run.follows_space or gap_ems > (_MAX_INK_GAP_EMS if run.is_inked else WORD_GAP_EMS)):
+            text += " " * (min(max(round((run.left - left) / pitch) - len(text), 1), 80) if mono else 1)
+        rise = (main.baseline - run.baseline) / main.size
+        is_small = 0.33 * main.size < run.size < 0.88 * main.size and len(run.text) < _MAX_SCRIPT_CHARS
+        if is_small and abs(rise) > 0.1 and gap_ems < CELL_GAP_EMS and not mono:
+            opening, closing = ("<sup>", "</sup>") if rise > 0 else ("<sub>", "</sub>")
+            text = (text.removesuffix(closing) if text.endswith(closing) else text + opening) + run.text + closing
+        else:
+            text += run.text
+        left, right = min(left, run.left), max(right, run.right)
+    bold = all(run.bold for run in runs if not run.mono) and any(run.bold for run in runs)
+    return Line(text, left, right, main.baseline, main.size, bold, mono, runs)

@@ -1,0 +1,251 @@
+"""Positioned lines to Markdown: paragraphs, headings, lists and code, judged by type and spacing."""
+
+import functools
+import itertools
+import re
+from collections import Counter
+from collections.abc import Iterator
+
+from webreach.extraction.markdown import as_text, fenced, link
+from webreach.extraction.pdf.lines import BULLET, LIST_MARK, Line, Table
+from webreach.extraction.pdf.page import Sheet
+
+_SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z](?=\.))(?:\.\d{1,2})*\.? |[IVX]+\. ")
+_LEADER = re.compile(r" ?(?:\. ?){5,}(?=\w{1,9}$)")
+_CELL_LEADER = re.compile(r" ?(?:\. ?){4,}")
+_UNSPACED = re.compile("[\u0e00-\u0eff\u2e80-\u30ff\u3400-\u9fff\uff00-\uff9f]")
+_BROKEN_WORD = re.compile(r"[^\W\d_]{1,40}(?=-$)")
+_WORD = re.compile(r"[^\W\d_]+")
+_HAS_WORD = re.compile(r"[^\W\d_]{2}")
+_COMPOUND_HEAD = re.compile(r"self|well|non|cross|half|high|low|long|short|third|\w{3,}ly")
+# Typesetters print quotes and hyphens in code as these, which no compiler or shell would take.
+_AS_TYPED = str.maketrans("‘’“”−", "''\"\"-")
+LARGER = 1.15
+"""Type so many times the size of the body's is a heading's."""
+
+
+def _all_lines(sheets: list[Sheet]) -> Iterator[Line]:
+    return (part for sheet in sheets for part in sheet.parts if isinstance(part, Line))
+
+
+def body_size(sheets: list[Sheet]) -> float:
+    chars: Counter[float] = Counter()
+    for line in _all_lines(sheets):
+        chars[round(line.size, 1)] += 1 if line.mono else len(line.text)
+    return chars.most_common(1)[0][0] if chars else 10.0
+
+
+class Writer:
+    """Knows what is normal for one document: its body type, its line spacing, its heading sizes and its words."""
+
+    def __init__(self, sheets: list[Sheet]) -> None:
+        lines = list(_all_lines(sheets))
+        self._lines = [line for sheet in sheets for line in sheet.all_text()]
+        self._body_size = body_size(sheets)
+        steps = Counter(
+            round((below.baseline - above.baseline) / above.size, 1)
+            for above, below in itertools.pairwise(lines)
+            if above.size < below.baseline - above.baseline < 2.6 * above.size and len(above.text) > 30
+        )
+        self._leading_ems = steps.most_common(1)[0][0] if steps else 1.2
+        large = [line for line in lines if line.size >= self._body_size * LARGER and _HAS_WORD.search(line.text)]
+        # Sizes met only on a long document's title page would push every real heading down.
+        sizes = Counter(round(line.size) for line in large)
+        self._heading_sizes = [size for size, count in sizes.items() if count > 2 or len(sheets) < 12]
+
+    def title(self, sheet: Sheet) -> str | None:
+        """The largest type on a page, if it stands out."""
+        lines = [part for part in sheet.parts if isinstance(part, Line) and _HAS_WORD.search(part.text)]
+        size = max((line.size for line in lines), default=0)
+        runs = (run for largest, run in itertools.groupby(lines, lambda line: abs(line.size - size) < 0.5) if largest)
+        title = " ".join(line.text for line in next(runs, ()))
+        return title if size >= self._body_size * LARGER and len(title) <= 200 else None
+
+    def write(self, sheet: Sheet) -> str:
+        blocks: list[str] = []
+        for is_line, parts in itertools.groupby(sheet.parts, key=lambda part: isinstance(part, Line)):
+            run = list(parts)
+            if is_line:
+                blocks += self._blocks([part for part in run if isinstance(part, Line)])
+            else:
+                blocks += (self._table(part) for part in run if isinstance(part, Table))
+        _add_links(blocks, sheet.links)
+        pieces = blocks[:1]
+        for above, block in itertools.pairwise(blocks):
+            pieces += ("\n" if LIST_MARK.match(above) and LIST_MARK.match(block) else "\n\n", block)
+        return "".join(pieces)
+
+    def _table(self, table: Table) -> str:
+        rows = [f"| {' | '.join(map(self._cell, row))} |" for row in table.rows]
+        return "\n".join([rows[0], "|---" * len(table.rows[0]) + "|", *rows[1:]])
+
+    def _cell(self, lines: list[Line]) -> str:
+        text = "".join(
+            [*itertools.starmap(self._line_end, itertools.pairwise(lines)), *(end.text for end in lines[-1:])]
+        )
+        text = _CELL_LEADER.sub("", text) or text
+        # Behind a bar, a cell such as "-" or "#" is not escaped as the start of a line.
+        return as_text(f"|{text}")[1:].replace("|", "\\|")
+
+    def _blocks(self, lines: list[Line]) -> Iterator[str]:
+        group, wraps = [lines[0]], []
+        for index in range(1, len(lines)):
+            line = lines[index]
+            wrapped = _is_full(lines, index - 1)
+            if self._continues(group, line, wrapped):
+                group.append(line)
+                wraps.append(wrapped)
+            else:
+                yield self._block(group, wraps)
+                group, wraps = [line], []
+        yield self._block(group, wraps)
+
+    def _continues(self, group: list[Line], line: Line, wrapped: bool) -> bool:
+        first, last = group[0], group[-1]
+        step_ems = (line.baseline - last.baseline) / max(last.size, line.size)
+        if first.mono and line.mono:
+            return 0 < step_ems < 3.2
+        if abs(line.size - last.size) > 0.12 * last.size or LIST_MARK.match(line.text):
+            return False
+        if step_ems < -1 and line.left > last.right:  # the head of the next column
+            return wrapped and line.text[0].islower()
+        # Small print often keeps the body's line spacing, and a sentence that runs on is one however it is spaced.
+        max_step_ems = (self._leading_ems + 0.25) * max(self._body_size / last.size, 1)
+        runs_on = wrapped and line.text[0].islower() and last.text[-1] not in ".:" and not line.mono
+        if not -0.5 < step_ems < max(max_step_ems, 2.5 * runs_on):
+            return False
+        if last.size >= self._body_size * LARGER:
+            return not _SECTION_NUMBER.match(line.text)
+        if not wrapped:
+            return first.mono == line.mono and first.bold == line.bold and abs(line.left - last.left) < last.size / 2
+        indented = line.left - last.left > 0.7 * last.size and len(group) > 1 and not runs_on
+        return not indented and not (first.mono and len(group) > 1)
+
+    def _block(self, group: list[Line], wraps: list[bool]) -> str:
+        if all(line.mono for line in group):
+            return _code(group)
+        large = group[0].size >= self._body_size * LARGER and len(group) <= 3
+        breaks = zip(group, group[1:], wraps, strict=False)
+        starts = [
+            self._line_end(line, after) if wrapped or large else line.text + "\n" for line, after, wrapped in breaks
+        ]
+        text = "".join(starts) + group[-1].text
+        if ". ." in text or "..." in text:
+            text = "\n".join(_LEADER.sub(" ... ", line) for line in text.split("\n"))
+        if bullet := BULLET.match(text):
+            return "- " + as_text(text[bullet.end() :]).replace("\n", "\n  ")
+        if level := self._heading_level(group, text, large):
+            return f"{'#' * level} {text}"
+        return as_text(text)
+
+    def _heading_level(self, group: list[Line], text: str, large: bool) -> int | None:
+        if len(text) > 200 or "\n" in text or " ... " in text or not _HAS_WORD.search(text):
+            return None
+        level = 1 + sum(size > round(group[0].size) for size in self._heading_sizes)
+        if large:
+            return min(level, 4)
+        number = _SECTION_NUMBER.match(text)
+        words = text[number.end() :] if number else text
+        # A line is bold if its first word is, so a lead-in looks the same but for its punctuation.
+        is_prose = len(words) > 80 or words[:1].islower() or re.search(r"[.:,;](?: |$)| \d+$", words)
+        if is_prose or not all(line.bold for line in group) or group[0].size < 0.93 * self._body_size:
+            return None
+        return min(max(level, 2), 4) + bool(number and "." in number[0].rstrip(". "))
+
+    def _line_end(self, line: Line, after: Line) -> str:
+        """A line's text, as it must end for the next to be appended."""
+        text, following = line.text, after.text
+        if text.endswith("\xad"):
+            return text[:-1]
+        if text.endswith("-") and text[-2:-1].isalnum():
+            head, tail = _BROKEN_WORD.search(text[-41:]), _WORD.match(following)
+            if not (head and tail and tail[0].islower()):
+                return text
+            return text[:-1] if self._is_one_word(head[0], tail[0], in_code=line.runs[-1].mono) else text
+        if text.endswith(("–", "—")) and text[-2:-1].strip():  # a closed dash, as in 1914–18
+            return text
+        in_url = text[-1] in "/_=" and "://" in text.rpartition(" ")[2] and "/" in following.partition(" ")[0]
+        return text if in_url or (_UNSPACED.match(text[-1]) and _UNSPACED.match(following)) else text + " "
+
+    def _is_one_word(self, head: str, tail: str, *, in_code: bool) -> bool:
+        """Whether the hyphen is the typesetter's ("inter-face") and not the author's ("low-level")."""
+        head, words = head.lower(), self._words
+        if head + tail in words or f"{head}-{tail}" in words:
+            return head + tail in words
+        if in_code or not self._hyphenates or (_COMPOUND_HEAD.fullmatch(head) and len(tail) > 3):
+            return False
+        return not (min(len(head), len(tail)) > 3 and head in words and tail in words)
+
+    @functools.cached_property
+    def _hyphenates(self) -> bool:
+        """Word processors break no words by default, so there every hyphen is the author's."""
+        joined = [
+            (head[0] + tail[0]).lower()
+            for above, below in itertools.pairwise(self._lines)
+            if above.text.endswith("-")
+            and (head := _BROKEN_WORD.search(above.text[-41:]))
+            and (tail := _WORD.match(below.text))
+        ]
+        return len(self._lines) < 200 or any(word in self._words for word in joined)
+
+    @functools.cached_property
+    def _words(self) -> set[str]:
+        """Leaves out the halves of broken words."""
+        words: set[str] = set()
+        broken = False
+        for line in self._lines:
+            tokens = line.text.lower().split()[broken:]
+            broken = line.text.endswith("-")
+            words.update(tokens[:-1] if broken else tokens)
+        return {word.strip(".,;:!?()\"'‘’“”„") for word in words}
+
+
+def _is_full(lines: list[Line], index: int) -> bool:
+    """Whether the next line's first word would not have fitted on this one."""
+    line, following = lines[index], lines[index + 1]
+    if line.text.endswith("-") and following.text[0].islower() and not line.mono:
+        return True
+    # A line of a table of contents, or of anything else that is laid out, is as long as it is meant to be.
+    has_gap = len(line.runs) > 1 and any(b.left - a.right > 3 * line.size for a, b in itertools.pairwise(line.runs))
+    if has_gap or line.right - line.left < 10 * line.size or _LEADER.search(line.text[-24:]):
+        return False
+    if abs(line.right - following.right) < 0.5 and following.text[0].islower() and not line.mono:  # justified
+        return True
+    near, least_size = lines[max(index - 4, 0) : index + 5], 0.92 * line.size
+    edge = max([other.right for other in near if other.left < line.right and other.size > least_size])
+    word_chars = 2 if _UNSPACED.match(following.text) else len(following.text.partition(" ")[0]) + 2
+    return edge - line.right < (following.right - following.left) / len(following.text) * word_chars + line.size
+
+
+def _code(group: list[Line]) -> str:
+    margin = min(line.left for line in group)
+    pitch = max(min((line.right - line.left) / len(line.text) for line in group), 0.45 * group[0].size)
+    rows = []
+    for above, line in zip([group[0], *group], group, strict=False):
+        rows += [""] if line.baseline - above.baseline > 1.9 * line.size else []
+        rows.append(" " * min(round((line.left - margin) / pitch), 80) + line.text)
+    return fenced("\n".join(rows).translate(_AS_TYPED))
+
+
+def _add_links(blocks: list[str], links: list[tuple[str, str]]) -> None:
+    """Links come mostly in reading order, so each is looked for after the one before, and then from the top."""
+    number = at = 0
+    for plain, url in links:
+        marked = link(plain, url)
+        later = ((index, at if index == number else 0) for index in range(number, len(blocks)))
+        for index, start in itertools.chain(later, ((index, 0) for index in range(number))):
+            block = blocks[index]
+            found = block.find(plain, start)
+            while found >= 0 and not _stands_alone(block, found, found + len(plain)):
+                found = block.find(plain, found + 1)
+            if found >= 0 and not block.startswith("```"):
+                blocks[index] = block[:found] + marked + block[found + len(plain) :]
+                number, at = index, found + len(marked)
+                break
+
+
+def _stands_alone(block: str, start: int, end: int) -> bool:
+    """Not the start of a longer word, nor part of a link that is already there."""
+    runs_on = block[end : end + 1].isalnum() and block[end].isascii() and block[end - 1].isascii()
+    in_address = block.rfind("](", 0, start) > block.rfind(")", 0, start)
+    return not (runs_on or in_address or block.startswith("](", end))

@@ -1,0 +1,110 @@
+"""One page of a PDF, read into lines and tables."""
+
+import itertools
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import ExitStack, closing
+from ctypes import byref, c_int, create_string_buffer
+from dataclasses import dataclass
+
+from pypdfium2 import PdfDocument, PdfPage, PdfTextPage, raw
+
+from webreach.extraction.markdown import one_line
+from webreach.extraction.pdf.bidi import is_right_to_left
+from webreach.extraction.pdf.drawing import Rules, Shapes
+from webreach.extraction.pdf.forms import Fields, add_ticks, take_fields, with_values_after_labels
+from webreach.extraction.pdf.grids import with_ruled_tables
+from webreach.extraction.pdf.lines import Line, Table, close_gaps, split_at_gaps
+from webreach.extraction.pdf.pdfium import Box
+from webreach.extraction.pdf.reading_order import blocks_in_reading_order
+from webreach.extraction.pdf.runs import FIRST_EAST_ASIAN, UNREADABLE, VERTICAL_TURNS, Run, read_runs, upright
+from webreach.extraction.pdf.tables import lines_and_tables
+from webreach.extraction.pdf.visibility import visible_runs
+
+_MAX_LINKS = 1000
+_MAX_ADDRESS_BYTES = 4096
+_MAX_CAPTION_CHARS = 60
+_MAX_STAMP_POINTS = 8
+_GARBLED_SHARE = 0.02
+
+
+@dataclass(slots=True)
+class Sheet:
+    number: int
+    top: float
+    bottom: float
+    parts: list[Line | Table]
+    """In reading order."""
+    links: list[tuple[str, str]]
+    """Words, and their address."""
+    is_picture: bool
+    """Something is drawn, with next to no text."""
+    is_garbled: bool
+    """Its fonts do not say which letters they draw."""
+
+    def all_text(self) -> Iterator[Line]:
+        for part in self.parts:
+            yield from [part] if isinstance(part, Line) else part.pieces
+
+
+def read_page(pdf: PdfDocument, index: int, *, is_form: bool, layered: bool) -> Sheet:
+    with ExitStack() as stack:
+        page = stack.enter_context(closing(pdf[index]))
+        text_page = page.get_textpage()
+        links = list(itertools.islice(_links(page, text_page), _MAX_LINKS))
+        fields = take_fields(page) if is_form else Fields([], [])
+        # What is filled in is no part of the page until it is flattened, which takes effect on loading it again.
+        is_flattened = is_form and raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS
+        if is_flattened:
+            page = stack.enter_context(closing(pdf[index]))
+            text_page = page.get_textpage()
+        shapes, page_box = Shapes(page, is_flattened=is_flattened), page.get_bbox()
+        runs = visible_runs(page, read_runs(text_page), shapes, layered=layered)
+    if is_form:
+        values = {source for source, order in shapes.text_order.items() if order >= shapes.fields_order}
+        printed = [run for run in runs if run.source not in values]
+        runs = with_values_after_labels(printed, [run for run in runs if run.source in values] + fields.typed)
+    add_ticks(runs, fields.ticks)
+    chars: Counter[int] = Counter()
+    for run in runs:
+        chars[run.turns] += len(run.text)
+    turns = max(chars, key=chars.__getitem__, default=0)
+    if turns == VERTICAL_TURNS and any(run.text[0] >= FIRST_EAST_ASIAN for run in runs):
+        runs.sort(key=lambda run: shapes.text_order.get(run.source, 0))  # PDFium lists its columns from the left
+    parts = _lay_out([run for run in runs if run.turns == turns], [upright(box, turns) for box in shapes.rules])
+    parts += _turned_lines([run for run in runs if run.turns != turns])
+    is_picture = shapes.picture_share > 0.7 and chars.total() < _MAX_CAPTION_CHARS if runs else shapes.has_drawing
+    unreadable = sum(run.text.count(UNREADABLE) for run in runs)
+    _, top, _, bottom = upright(page_box, turns)
+    return Sheet(index + 1, top, bottom, parts, links, is_picture, unreadable > max(_GARBLED_SHARE * chars.total(), 10))
+
+
+def _lay_out(runs: list[Run], rule_boxes: list[Box]) -> list[Line | Table]:
+    if is_right_to_left("".join(run.text for run in runs)):  # in a mirror, it is laid out like any other page
+        rule_boxes = [(-right, top, -left, bottom) for left, top, right, bottom in rule_boxes]
+        for run in runs:
+            run.left, run.right = -run.right, -run.left
+    rules = Rules.from_boxes(rule_boxes)
+    blocks = blocks_in_reading_order(with_ruled_tables(split_at_gaps(runs, rules), rules), rules)
+    return [part for b in blocks for part in ([b] if isinstance(b, Table) else lines_and_tables(b, rules))]
+
+
+def _turned_lines(runs: list[Run]) -> list[Line]:
+    lines = close_gaps(split_at_gaps(runs, Rules([], [])))
+    for line in lines:  # a stamp up the margin or an axis label is no heading, however large
+        line.size = min(line.size, _MAX_STAMP_POINTS)
+    return lines
+
+
+def _links(page: PdfPage, text_page: PdfTextPage) -> Iterator[tuple[str, str]]:
+    position, annotation, box = c_int(), raw.FPDF_LINK(), raw.FS_RECTF()
+    while raw.FPDFLink_Enumerate(page, byref(position), byref(annotation)):
+        address = create_string_buffer(_MAX_ADDRESS_BYTES)
+        raw.FPDFAction_GetURIPath(page.pdf, raw.FPDFLink_GetAction(annotation), address, len(address))
+        url = address.value.decode("utf-8", "replace")
+        if url.startswith(("https://", "http://")) and raw.FPDFLink_GetAnnotRect(annotation, box):
+            # Through the middle only: the box often touches the neighbouring lines and letters.
+            (left, right), middle = sorted((box.left, box.right)), (box.top + box.bottom) / 2
+            words = one_line(text_page.get_text_bounded(left + 1, middle - 1, right - 1, middle + 1)).strip(".,;:() ")
+            if len(words) > 1 and words not in url:  # an address that is written out needs no markup
+                yield words, url

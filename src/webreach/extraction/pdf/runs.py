@@ -1,0 +1,290 @@
+"""A PDF page's text as runs: words in one type on one line, in the order in which they are drawn."""
+
+import functools
+import itertools
+import math
+import re
+import unicodedata
+from collections import defaultdict
+from collections.abc import Iterator
+from ctypes import c_float, cast, create_string_buffer
+from dataclasses import dataclass
+from operator import itemgetter
+
+from pypdfium2 import PdfTextPage, raw
+
+from webreach.extraction.pdf import pdfium
+from webreach.extraction.pdf.bidi import RIGHT_TO_LEFT, is_right_to_left, with_brackets_facing_in, words_in_order
+from webreach.extraction.pdf.pdfium import Box, Handle
+
+WORD_GAP_EMS = 0.15
+CELL_GAP_EMS = 0.75
+"""Wider than the space between words, so it may be the space between two cells."""
+
+VERTICAL_TURNS = 3
+UNREADABLE = "\ufffd"
+FIRST_EAST_ASIAN = "\u2e80"
+
+_MAX_SPACED_LETTERS = 5
+_MIN_TRUSTED_POINTS = 2
+_CAPITAL_EMS = 0.7
+_SPACES = " \t\xa0"
+_BOX, _MATRIX, _SIZE = (c_float * 4)(), (c_float * 6)(), (c_float * 1)()
+
+# PDFium reports a hyphen at a line's end as one of these two, and goes on without a break.
+_WORD = re.compile(r"[^ \t\r\n\xa0\x02\ufffe]+[\x02\ufffe]?|[\x02\ufffe]")
+_LINE = re.compile(r"[^\r\n\x02\ufffe]+[\x02\ufffe]?|[\x02\ufffe]")
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_HYPHENS = {"\x02": "-", "\ufffe": "-"}
+# The ligatures, quotes and dashes of TeX's bitmap fonts, which do not name them.
+_TEX_CONTROLS = _HYPHENS | dict(
+    zip(
+        "\x0b\x0c\x0e\x1b\x1c\x1d\x1e\x1f\x10\x11\x15\x16",
+        ["ff", "fi", "ffi", "ff", "fi", "fl", "ffi", "ffl", "“", "”", "–", "—"],
+        strict=True,
+    )
+)
+# TeX's bitmap fonts name each glyph after its code ("a101" for e), and PDFium takes those for Zapf Dingbats' names.
+_DINGBAT_LETTERS = re.compile("[❛❜❝❞❡❢❣❤✐❥❦❧♠♥♦♣✉✈✇]")
+_FROM_DINGBATS = str.maketrans(
+    "❛❜❝❞❡❢❣❤✐❥❦❧♠♥♦♣✉✈✇①②③❆❇❈❉❊❋●❍■❏❑▲▼◆❖◗❘❙❚❯❱❲❳❨❩✵✶✷✸✹✺✻✼✽✾✦✧✬✭✮✰✱✲✳✴✿❀❁❂❃❄✏✑✕✖",
+    'abcdefghijklmnopuvwxyzABCDEFGHIJKLMNOQRSTUVWXYZ0123456789!"\'()+,-./:;<=>?""--',
+) | str.maketrans({"✛": "ff", "✜": "fi", "✢": "fl", "✣": "ffi", "✤": "ffl"})
+# Older TeX draws an accent, and then the letter under it. A lone ´ may be an apostrophe, and a ˜ part of a path.
+_ACCENTS = dict(zip("¨´ˆ˜ˇ˘˚˝¸", "\u0308\u0301\u0302\u0303\u030c\u0306\u030a\u030b\u0327", strict=True))
+_LOOSE_ACCENT = re.compile(r"[¨ˇ˘˚˝¸][A-Za-z]|[¨´ˆ][aeiouyıAEIOU]|(?<=\w)˜[ano]")
+# TeX's large symbols stand at the codes of letters.
+_LARGE_SYMBOL_FONT = re.compile("CMEX|MathExtension")
+_LARGE_SYMBOLS = str.maketrans("PXQYRZS[T\\pqrs", "∑∑∏∏∫∫⋃⋃⋂⋂√√√√", "".join(map(chr, range(32))))
+_BOLD_FONT = re.compile(r"bold|black|heavy|demi|-medi(?:ital)?$|cmbx|sfbx|cmssbx|sfsx|cmb\d|[a-z]TB\b", re.IGNORECASE)
+_MONO_FONT = re.compile(
+    r"mono(?!type)|courier|consol|menlo|monaco|typewriter|nimbusmon|code\b|codepro|tt\d{1,4}$|xtt", re.I
+)
+
+_Setting = tuple[float, float, int]
+"""The baseline, size and turns of the characters of one text object."""
+
+
+@dataclass(slots=True)
+class Run:
+    """Measures are in points, on a page that is turned until the run reads from left to right."""
+
+    text: str
+    left: float
+    right: float
+    baseline: float
+    """Grows downwards."""
+    size: float
+    turns: int
+    """Quarter turns anticlockwise from upright."""
+    follows_space: bool
+    source: int
+    """The address of its text object."""
+    bold: bool = False
+    mono: bool = False
+    is_inked: bool = False
+    """It is measured by its ink, so the gaps at its ends seem wider than they are."""
+
+
+def upright(box: Box, turns: int) -> Box:
+    """Left, top, right and bottom as a run with these turns measures them."""
+    left, bottom, right, top = box
+    return (
+        (left, -top, right, -bottom),
+        (bottom, left, top, right),
+        (-right, bottom, -left, top),
+        (-top, -right, -bottom, -left),
+    )[turns]
+
+
+def read_runs(page: PdfTextPage) -> list[Run]:
+    reader = _Reader(page)
+    text = reader.text
+    is_mixed = not text.isascii() and RIGHT_TO_LEFT.search(text)
+    min_share = 0.3 if is_mixed and is_right_to_left(text) else 0.7  # a line in doubt runs as its page does
+    runs: list[Run] = []
+    for line in _LINE.finditer(text):
+        if is_mixed and RIGHT_TO_LEFT.search(line[0]):
+            runs += reader.reordered(*line.span(), right_to_left=is_right_to_left(line[0], min_share))
+        else:
+            runs += reader.in_order(*line.span())
+    by_font: dict[int, list[Run]] = defaultdict(list)
+    for run in runs:
+        by_font[pdfium.text_font(Handle(run.source))].append(run)
+    in_dingbats = len(_DINGBAT_LETTERS.findall(text)) > max(len(text) / 10, 10)
+    for font, members in by_font.items():
+        _apply_font(font, members, in_dingbats)
+    return [run for run in runs if run.text]
+
+
+class _Reader:
+    """Reads the lines of one page, each given by the indexes of its start and end."""
+
+    def __init__(self, page: PdfTextPage) -> None:
+        self._page, self.text = cast(page.raw, Handle), _characters(page)
+
+    def in_order(self, line_start: int, line_end: int) -> Iterator[Run]:
+        for source, start, end in _stretches(self._page, line_start, line_end):
+            if setting := self._setting(source, start, end):
+                baseline, size, turns = setting
+                for first, words, left, right in _phrases(self._page, self.text, start, end, turns, size):
+                    yield Run(words, left, right, baseline, size, turns, self.text[first - 1] in _SPACES, source)
+
+    def reordered(self, start: int, end: int, *, right_to_left: bool) -> Iterator[Run]:
+        """For a line with Arabic or Hebrew. On a sparse page, what PDFium gives as one line may be several."""
+        stretches = list(_stretches(self._page, start, end))
+        settings = {stretch[0]: setting for stretch in stretches if (setting := self._setting(*stretch))}
+        lines: list[list[tuple[int, int]]] = []
+        line_baseline = -math.inf
+        for source, first, after in sorted((s for s in stretches if s[0] in settings), key=lambda s: settings[s[0]]):
+            baseline, size, _ = settings[source]
+            if not lines or baseline - line_baseline > 0.8 * size:
+                lines.append([])
+                line_baseline = baseline
+            lines[-1] += ((index, source) for index in range(first, after))
+        for line in lines:
+            yield from self._words(sorted(line), settings, right_to_left)
+
+    def _words(self, chars: list[tuple[int, int]], settings: dict[int, _Setting], right_to_left: bool) -> Iterator[Run]:
+        """From each character's index and source. The runs of a word each get the whole word's measures."""
+        line, turns = "".join(self.text[index] for index, _ in chars), settings[chars[0][1]][2]
+        spans = [upright(self._box(index), turns)[::2] for index, _ in chars]
+        for numbers in words_in_order(line, spans, right_to_left=right_to_left):
+            word = with_brackets_facing_in("".join(line[number] for number in numbers))
+            left, right = min(spans[n][0] for n in numbers), max(spans[n][1] for n in numbers)
+            letters = zip((chars[number][1] for number in numbers), word, strict=True)
+            for n, (source, group) in enumerate(itertools.groupby(letters, itemgetter(0))):
+                yield Run("".join(char for _, char in group), left, right, *settings[source], n == 0, source)
+
+    def _setting(self, source: int, start: int, end: int) -> _Setting | None:
+        pdfium.char_matrix(self._page, start, _MATRIX)
+        pdfium.text_size(Handle(source), _SIZE)
+        (a, b, c, d, x, y), nominal = _MATRIX[:], _SIZE[0]
+        size = abs(nominal * (a * d - b * c)) / (math.hypot(a, b) or 1)
+        if not math.isfinite(size + x + y):
+            return None
+        turns = round(math.atan2(b * nominal, a * nominal) / (math.pi / 2)) % 4 if b or a * nominal < 0 else 0
+        if size < _MIN_TRUSTED_POINTS:  # a bitmap font may count in units of its own
+            seen = self._sizes_seen.get((pdfium.text_font(Handle(source)), round(nominal, 3)), 0)
+            size = seen if 3 * size < seen < math.inf else size
+        if not turns and self.text[start] >= FIRST_EAST_ASIAN and self._is_vertical(start, end, y, size):
+            turns = VERTICAL_TURNS
+        return (-y, x, y, -x)[turns], size, turns
+
+    def _is_vertical(self, start: int, end: int, y: float, size: float) -> bool:
+        """Vertical writing hangs from its origin."""
+        hangs = self.text[start].isalpha() and self._box(start)[3] < y + 0.1 * size
+        return hangs or (end - start > 1 and self._box(end - 1)[3] < y - 0.7 * size < self._box(start)[3])
+
+    @functools.cached_property
+    def _sizes_seen(self) -> dict[tuple[int, float], float]:
+        """By font and nominal size: the size that its taller letters suggest."""
+        extents: dict[tuple[int, float], list[float]] = defaultdict(list)
+        for index, char in enumerate(self.text):
+            if not char.isspace() and (source := pdfium.char_object(self._page, index)):
+                pdfium.text_size(Handle(source), _SIZE)
+                left, bottom, right, top = self._box(index)
+                extents[pdfium.text_font(Handle(source)), round(_SIZE[0], 3)].append(max(right - left, top - bottom))
+        return {font: sorted(all_)[len(all_) * 4 // 5] / _CAPITAL_EMS for font, all_ in extents.items()}
+
+    def _box(self, index: int) -> Box:
+        pdfium.char_box(self._page, index, _BOX)
+        left, top, right, bottom = _BOX[:]
+        return left, bottom, right, top
+
+
+def _phrases(
+    page: Handle, text: str, start: int, end: int, turns: int, size: float
+) -> Iterator[tuple[int, str, float, float]]:
+    """A text object's words between wide gaps: their index, their text, and their left and right."""
+    # Which of a box's left, top, right and bottom begin and end it along the line.
+    near, far, sign = ((0, 2, 1), (3, 1, 1), (2, 0, -1), (1, 3, -1))[turns]
+    box, measure, max_gap = _BOX, pdfium.char_box, CELL_GAP_EMS * size
+    # Ghostscript writes spaces as the spacing of a few letters, where PDFium does not see them.
+    may_be_spaced = end - start <= _MAX_SPACED_LETTERS
+    words: list[str] = []
+    low = high = 0.0
+    for word in _WORD.finditer(text, start, end):
+        first, after = word.span()
+        measure(page, first, box)
+        letters, left, first_right = word[0], sign * box[near], sign * box[far]
+        if may_be_spaced and after - first > 1:
+            measure(page, first + 1, box)
+            letters = " ".join(letters) if sign * box[near] - first_right > WORD_GAP_EMS * size else letters
+        measure(page, after - 1, box)
+        right = sign * box[far]
+        if words and (left - high >= max_gap or low - right >= max_gap):
+            yield start, " ".join(words), low, high
+            words = []
+        if not words:
+            start, low, high = first, left, right
+        elif right > high:
+            high = right
+        elif left < low:
+            low = left
+        words.append(letters)
+    if words:
+        yield start, " ".join(words), low, high
+
+
+def _characters(page: PdfTextPage) -> str:
+    """One character for each of PDFium's indexes."""
+    count = page.count_chars()
+    text: str = page.get_text_range(errors="surrogatepass") if count else ""
+    if len(text) == count:
+        return text
+    codes = map(pdfium.char_code, itertools.repeat(cast(page.raw, Handle)), range(count))
+    return "".join([chr(code) if 0 <= code <= 0x10FFFF else "\0" for code in codes])
+
+
+def _stretches(page: Handle, start: int, end: int) -> Iterator[tuple[int, int, int]]:
+    """The address, start and end of each text object on a line. The spaces that PDFium adds belong to none."""
+    source = pdfium.char_object(page, start)
+    if source != pdfium.char_object(page, end - 1):
+        for index, owner in enumerate(map(pdfium.char_object, itertools.repeat(page), range(start, end)), start):
+            if owner != source and owner:
+                yield from [(source, start, index)] if source else ()
+                source, start = owner, index
+    if source:
+        yield source, start, end
+
+
+def _apply_font(font: int, runs: list[Run], in_dingbats: bool) -> None:
+    buffer = create_string_buffer(200)
+    raw.FPDFFont_GetBaseFontName(cast(font, raw.FPDF_FONT), buffer, len(buffer))
+    name = buffer.value.decode("latin-1").rpartition("+")[2]
+    meanings = _LARGE_SYMBOLS if _LARGE_SYMBOL_FONT.search(name) else _FROM_DINGBATS if in_dingbats else None
+    for run in runs:
+        if meanings:
+            run.text = run.text.translate(meanings)
+        if not run.text.isprintable():
+            run.text = _printable(run.text, _HYPHENS if name else _TEX_CONTROLS)
+        if not run.text.isascii():
+            run.text = _LOOSE_ACCENT.sub(_accented, run.text)
+    bold, mono = _style(name) if name else (False, _has_fixed_pitch(runs))
+    for run in runs if bold or mono or not name else ():
+        run.bold, run.mono, run.is_inked = bold, mono, not name
+
+
+def _accented(match: re.Match[str]) -> str:
+    accent, letter = match[0][0], match[0][1]
+    return unicodedata.normalize("NFC", letter.replace("ı", "i") + _ACCENTS[accent])
+
+
+def _printable(text: str, meanings: dict[str, str]) -> str:
+    """A letter that the font does not name is marked as missing. On its own it is a symbol, and is dropped."""
+    text = text.encode("utf-16", "surrogatepass").decode("utf-16", "ignore")  # joins the halves of astral characters
+    words = _UNPRINTABLE.sub(lambda match: meanings.get(match[0], UNREADABLE), text).split()
+    return " ".join(word for word in words if word != UNREADABLE)
+
+
+@functools.lru_cache(maxsize=512)
+def _style(font_name: str) -> tuple[bool, bool]:
+    return bool(_BOLD_FONT.search(font_name)), bool(_MONO_FONT.search(font_name))
+
+
+def _has_fixed_pitch(runs: list[Run]) -> bool:
+    """For bitmap fonts, which have no name."""
+    words = {run.text: run for run in runs if len(run.text) > 3 and run.text.isascii() and not run.text.isdigit()}
+    pitches = sorted((run.right - run.left) / len(text) / (run.size or 1) for text, run in words.items())
+    return len(pitches) > 2 and 0.48 < pitches[len(pitches) // 5] > 0.99 * pitches[-1 - len(pitches) // 5]

@@ -1,0 +1,119 @@
+"""Whether a page is rendered, and with what. Playwright loads with the first page that is."""
+
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AsyncExitStack, asynccontextmanager
+from dataclasses import replace
+from functools import cached_property
+from typing import TYPE_CHECKING
+
+from webreach.config.settings import Settings
+from webreach.errors import PageTooComplex, RenderFailed, Unreadable
+from webreach.extraction.document import Document
+from webreach.fetching.browser.private_hosts import PublicReach, Zones
+from webreach.fetching.browser.rendered import Convert, Rendering, is_empty
+from webreach.fetching.download import Download, Downloader, Route
+from webreach.gate.permit import Trip
+from webreach.net.client import Client
+from webreach.policy.destination import Destination
+from webreach.policy.request import Request
+
+if TYPE_CHECKING:
+    from playwright.async_api import BrowserContext
+
+    from webreach.fetching.browser.chromium import Chromium
+    from webreach.fetching.browser.subrequests import Ways
+
+WAITING_SHARE = 0.8
+"""Of the call's deadline. The rest is for reading and converting what is there by then."""
+NOT_RENDERED = "The browser could not render the page, so this is the page as downloaded, without its scripts."
+
+Render = Callable[[Download, Document | Unreadable, str], Awaitable[Rendering | Request]]
+"""From a downloaded page, its main view and its hash route, to what it shows or where it sends the reader."""
+
+
+class Renderer:
+    def __init__(
+        self,
+        settings: Settings,
+        client: Client,
+        zones: Zones,
+        convert: Convert,
+        robots: Callable[[Destination, Trip], Awaitable[None]] | None,
+    ) -> None:
+        self._settings, self._client, self._zones = settings, client, zones
+        self._convert, self._robots = convert, robots
+        self._chromium: Chromium | None = None
+
+    def is_needed(self, download: Download, main: Document | Unreadable) -> bool:
+        """Never for a bot challenge, which running its script might pass."""
+        if download.kind != "html" or not isinstance(main, Document) or main.obstacle == "bot_challenge":
+            return False
+        return main.obstacle == "script_shell" or self._settings.fetch.render == "always"
+
+    @asynccontextmanager
+    async def session(self, trip: Trip, route: Route) -> AsyncIterator[Render]:
+        """One fetch's time in the browser. Pages that it is sent on to share their cookies and storage."""
+        options = self._settings.fetch
+        read_by = trip.started_at + options.timeout_seconds * WAITING_SHARE
+        context: BrowserContext | None = None
+
+        async def render(download: Download, main: Document | Unreadable, hash_route: str) -> Rendering | Request:
+            nonlocal context
+            chromium = self._browser(main.opening if isinstance(main, Document) else "")
+            from webreach.fetching.browser.subrequests import Relay
+            from webreach.fetching.browser.visit import Visit
+
+            relay = Relay(self._settings, download.to, self._ways(download.to), trip, route, self._robots)
+            visit = Visit(download, relay, trip, route, self._convert, options.max_bytes)
+            try:
+                context = context or await stack.enter_async_context(chromium.context())
+                outcome = await visit.run(context, hash_route, read_by)
+            except (RenderFailed, PageTooComplex) as error:
+                outcome = Rendering(download, error, (), relay.decided)
+            if isinstance(outcome, Rendering) and isinstance(outcome.main, Unreadable) and not is_empty(main):
+                return Rendering(download, main, (NOT_RENDERED,), relay.decided)
+            return outcome
+
+        async with AsyncExitStack() as stack:
+            yield render
+
+    async def aclose(self) -> None:
+        if chromium := self._chromium:
+            self._chromium = None
+            await chromium.aclose()
+            await self._public_client.aclose()
+
+    def _browser(self, shown: str) -> "Chromium":
+        if self._chromium is None:
+            from webreach.fetching.browser.locate import require_browser
+
+            path = require_browser(self._settings, shown)
+            from webreach.fetching.browser.chromium import Chromium
+
+            self._chromium = Chromium(path, self._settings.keys.variables, self._settings.fetch.accept_language)
+        return self._chromium
+
+    def _ways(self, page: Destination) -> "Ways":
+        from webreach.fetching.browser.subrequests import Ways
+
+        widest = self._client if self._zones.is_private(page) else self._public_client
+        return Ways(
+            own=Downloader(self._settings, widest),
+            reading=Downloader(self._anonymous, widest),
+            public=Downloader(self._anonymous, self._public_client),
+        )
+
+    @cached_property
+    def _anonymous(self) -> Settings:
+        return replace(self._settings, fetch=replace(self._settings.fetch, headers={}))
+
+    @cached_property
+    def _public_client(self) -> Client:
+        """A pooled connection is not checked again, so a narrower reach needs a client of its own."""
+        options = self._settings.fetch
+        return Client(
+            user_agent=options.user_agent,
+            reach=PublicReach(options),
+            resolver=self._zones.resolve,
+            max_per_host=options.max_per_host,
+        )

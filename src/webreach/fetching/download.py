@@ -1,0 +1,205 @@
+"""From a request to a body: every hop decided before it is requested, every byte counted."""
+
+import math
+import re
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import dataclass, field, replace
+from string import punctuation
+from urllib.parse import quote
+
+import httpx2
+
+from webreach.config.settings import Settings
+from webreach.config.tables import FetchSettings
+from webreach.errors import BadRedirect, BadUrl, PrivateAddress, UnsupportedType
+from webreach.extraction.document import Document
+from webreach.extraction.sniff import SNIFF_BYTES, Kind, looks_like_json, sniff, unsupported_type
+from webreach.fetching.cookies import Cookies
+from webreach.gate.permit import Trip
+from webreach.net.client import Client
+from webreach.net.freshness import stated_seconds
+from webreach.net.response import Response
+from webreach.policy.destination import Destination, parse_link
+from webreach.policy.request import Request
+
+MAX_REDIRECTS = 10
+ERROR_BODY_BYTES = 256 * 1024
+ACCEPT = "text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.8"
+ACCEPT_HTML = ("Accept", "text/html, application/xhtml+xml, */*;q=0.8")
+
+_REDIRECTS = (301, 302, 303, 307, 308)
+
+
+_HEADER = re.compile(r"""\s*[01](?:\.\d*)?\s*[;,]\s*(?:url\s*=\s*)?["']?([^"']+)""", re.IGNORECASE)
+
+
+@dataclass(frozen=True, slots=True)
+class Download:
+    to: Destination
+    status: int
+    content_type: str | None
+    body: bytes = field(repr=False)
+    kind: Kind
+    headers: Mapping[str, str] = field(default_factory=dict, repr=False)
+    sheets: Mapping[str, str] | None = field(default=None, repr=False)
+    """The CSS of its linked style sheets, by URL, if it needed them."""
+
+    @property
+    def is_json(self) -> bool:
+        return "json" in (self.content_type or "").lower() or looks_like_json(self.body[:200].decode("latin-1"))
+
+    def repeats(self, other: "Download") -> bool:
+        return (self.status, self.content_type, self.body) == (other.status, other.content_type, other.body)
+
+
+@dataclass(slots=True)
+class Route:
+    """The hops of one fetch so far. Cookies live no longer than this."""
+
+    hops: list[Request] = field(default_factory=list)
+    cookies: Cookies = field(default_factory=Cookies)
+    credentialed: bool = False
+    conditions: Mapping[Request, tuple[tuple[str, str], ...]] = field(default_factory=dict)
+    """For a page that is already held, the headers that let its server answer 304."""
+    max_seconds: float = math.inf
+    """A page holds no longer than the redirects that led to it, or the data that its scripts loaded."""
+
+    @property
+    def hash_route(self) -> str:
+        """As in a browser, a fragment outlives a redirect that names none."""
+        return next(filter(None, (hop.to.hash_route for hop in reversed(self.hops))), "")
+
+    def depends_on(self, headers: Mapping[str, str]) -> None:
+        if (seconds := stated_seconds(headers)) is not None:
+            self.max_seconds = min(self.max_seconds, seconds)
+
+    def is_unchanged(self, download: Download) -> bool:
+        return download.status == 304 and bool(self.conditions.get(self.hops[-1]))
+
+
+class Downloader:
+    def __init__(self, settings: Settings, client: Client) -> None:
+        self._settings = settings.fetch
+        self._keys = settings.keys
+        self._client = client
+
+    async def download(
+        self,
+        request: Request,
+        trip: Trip,
+        route: Route,
+        before_hop: Callable[[Destination, Trip], Awaitable[None]] | None = None,
+    ) -> Download:
+        """Follow redirects to a reply of any other status. Of an error's body, only the start is read."""
+        while True:
+            if len(route.hops) > MAX_REDIRECTS:
+                raise BadRedirect(
+                    f"{route.hops[0].to.url} redirected more than {MAX_REDIRECTS} times, probably in a loop. "
+                    "Try another address."
+                )
+            trip.check(request)
+            if before_hop:
+                await before_hop(request.to, trip)
+            route.hops.append(request)
+            async with self.send(request, trip, route) as response:
+                location = next((value for name, value in response.headers.raw if name.lower() == b"location"), None)
+                if response.status not in _REDIRECTS or not location:
+                    return await self._read(request.to, response, route)
+                route.cookies.store(request.to, response.headers)
+                route.depends_on(response.headers)
+                if response.declared_bytes == 0:
+                    await response.read(0)  # keeps the connection; any other redirect body is left unread
+            # Bytes outside ASCII go back as they came, whatever charset the server meant.
+            request = redirected(request, quote(location, safe=punctuation), keep_method=response.status in (307, 308))
+
+    @asynccontextmanager
+    async def send(self, request: Request, trip: Trip, route: Route) -> AsyncIterator[Response]:
+        """One hop that has been decided, with our headers and those that the user attached to its origin."""
+        attached = self._keys.headers_for(request.to.origin)
+        route.credentialed |= bool(attached)
+        accept = ACCEPT_HTML if self._settings.render == "always" else ("Accept", ACCEPT)
+        defaults = (accept, ("Accept-Language", self._settings.accept_language), *route.conditions.get(request, ()))
+        headers = (*defaults, *request.headers, *route.cookies.headers_for(request.to), *attached)
+        trip.sent.append(request.to.url)
+        trip.bytes_sent += len(request.body or b"")
+        try:
+            async with self._client.send(replace(request, headers=headers)) as response:
+                try:
+                    yield response
+                finally:
+                    trip.bytes_received += response.wire_bytes
+        except PrivateAddress:  # the lookup's answer was refused, so this hop never left
+            trip.sent.remove(request.to.url)
+            trip.bytes_sent -= len(request.body or b"")
+            raise
+
+    async def _read(self, to: Destination, response: Response, route: Route) -> Download:
+        content_type = next(reversed(response.headers.get_list("content-type")), None)
+        if response.status >= 300:
+            body = await response.read_start(ERROR_BODY_BYTES)
+            kind = sniff(body, content_type, to.url)
+        else:
+            body, kind = await self._read_page(to, response, content_type)
+        if route.credentialed:  # a page can echo the headers that it was sent
+            body = self._keys.secrets().redact_bytes(body)
+        return Download(to, response.status, content_type, body, kind, response.headers)
+
+    async def _read_page(self, to: Destination, response: Response, content_type: str | None) -> tuple[bytes, Kind]:
+        limits = self._settings
+        async with aclosing(response.chunks(max(limits.max_bytes, limits.max_document_bytes))) as chunks:
+            head, ended = b"", False
+            while len(head) < SNIFF_BYTES and not ended:
+                chunk = await anext(chunks, None)
+                head, ended = head + (chunk or b""), chunk is None
+            kind = sniff(head, content_type, to.url)
+            response.max_bytes = max_bytes_for(kind, limits)
+            if kind == "binary" and (ended or "content-encoding" not in response.headers):
+                raise unsupported_type(content_type, len(head) if ended else response.declared_bytes)
+            if max(len(head), response.declared_bytes or 0) > response.max_bytes:
+                raise response.too_large()
+            body = b"".join([head, *[chunk async for chunk in chunks]])
+        if kind == "binary":  # compressed, so its size was not known before
+            raise unsupported_type(content_type, len(body))
+        return body, kind
+
+
+def max_bytes_for(kind: Kind, limits: FetchSettings) -> int:
+    """Raise if the settings let in no body of this kind."""
+    if kind == "pdf" and not limits.pdf_enabled:
+        raise UnsupportedType("This is a PDF (application/pdf), and fetch.pdf_enabled is off. Try a web page.")
+    return limits.max_document_bytes if kind in ("pdf", "office") else limits.max_bytes
+
+
+def redirected(request: Request, location: str, *, keep_method: bool = False) -> Request:
+    """The request that follows a redirect. The caller's headers and body stay with their origin."""
+    try:
+        to = parse_link(location, request.to)
+    except BadUrl as error:
+        raise BadUrl(f"{request.to.url} redirects to an address that is refused.", quoted=error.message) from None
+    same_origin = to.origin == request.to.origin
+    if request.method == "POST" and keep_method:
+        if not same_origin:
+            raise BadRedirect(
+                f"{request.to.url} asks for the POST to be repeated at {to.url}. It was not sent there. "
+                "If that is wanted, POST to that address."
+            )
+        return replace(request, to=to)
+    kept = (each for each in request.headers if request.method == "GET" or not each[0].lower().startswith("content-"))
+    return Request(to, headers=tuple(each for each in kept if same_origin or each == ACCEPT_HTML))
+
+
+def after_refresh(download: Download, page: Document, route: Route) -> Request | None:
+    """The request that the page refreshes to, if a reader would end up elsewhere."""
+    in_header = _HEADER.match(download.headers.get("refresh", ""))
+    if not (target := in_header[1] if in_header else page.refresh_url):
+        return None
+    try:
+        request = redirected(route.hops[-1], target)
+    except BadUrl:  # a link into an app, for one: a browser keeps showing the page
+        return None
+    cookies = route.cookies.headers_for(request.to)
+    route.cookies.store(download.to, httpx2.Headers(download.headers))
+    # Reloading the same address brings something new only with a new cookie.
+    is_reload = request.to.url.removesuffix("?") == download.to.url.removesuffix("?")
+    return None if is_reload and cookies == route.cookies.headers_for(request.to) else request

@@ -1,0 +1,87 @@
+"""What a fetch returns."""
+
+from dataclasses import asdict, dataclass, field, replace
+from typing import Any
+
+from webreach.extraction.document import Document, Image
+from webreach.passages.query import Part, Passage, Query, View
+
+
+@dataclass(frozen=True, slots=True)
+class Page:
+    url: str
+    """The final address, after redirects."""
+    status: int
+    content_type: str
+    title: str | None
+    author: str | None
+    published: str | None
+    markdown: str
+    """The part that was asked for. Never longer than `max_chars`."""
+    start_index: int
+    next_index: int | None
+    """The `start_index` that continues this call, or None at the end."""
+    total_chars: int
+    cached: bool
+    notes: tuple[str, ...] = ()
+    """webreach's own remarks, never the page's words."""
+    rest_outline: str = ""
+    """With the first part of a long page: the headings that follow, with their offsets."""
+    passages: tuple[Passage, ...] = field(default=(), repr=False)
+    """With `find`: the passages that make up `markdown`."""
+    image: Image | None = None
+    source: str = "local"
+    """Who fetched it: `local`, or the name of a vendor."""
+    view: View = "main"
+    """The view that the offsets count in."""
+
+    @staticmethod
+    def of(
+        document: Document,
+        part: Part,
+        query: Query,
+        *,
+        url: str,
+        status: int = 200,
+        cached: bool = False,
+        notes: tuple[str, ...] = (),
+        source: str = "local",
+    ) -> "Page":
+        # A find searches all of an HTML page, so a note on what its main view leaves out does not apply.
+        if not query.start_index and not (query.find and "html" in document.content_type):
+            notes = (*document.notes, *notes)
+        if not part.total_chars and not document.notes:
+            notes = ("The page has no text.", *notes)
+        return Page(
+            url=url,
+            status=status,
+            content_type=document.content_type,
+            title=document.title,
+            author=document.author,
+            published=document.published,
+            markdown=part.markdown,
+            start_index=part.start_index,
+            next_index=part.next_index,
+            total_chars=part.total_chars,
+            cached=cached,
+            notes=part.notes + notes,
+            rest_outline=part.rest_outline,
+            passages=part.passages,
+            image=document.image,
+            source=source,
+            view=query.view,
+        )
+
+    def __str__(self) -> str:
+        return self.markdown
+
+    def _repr_markdown_(self) -> str:
+        return self.markdown
+
+    def to_dict(self) -> dict[str, Any]:
+        """For JSON. An image's bytes are left out."""
+        values = asdict(replace(self, image=None))
+        del values["image"]
+        for passage in values["passages"]:
+            del passage["markdown"], passage["source"]
+        return values

@@ -1,0 +1,176 @@
+"""Which version of each page a reader was shown, so that paging never silently mixes two."""
+
+import time
+from collections import OrderedDict
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Protocol
+
+from webreach.errors import PageChanged
+from webreach.extraction.document import Document, TextView
+from webreach.passages.query import Query
+from webreach.policy.destination import Destination
+from webreach.policy.request import Request
+
+if TYPE_CHECKING:
+    from webreach.fetching.cache import Fetched
+    from webreach.fetching.snapshot import Snapshot
+
+MAX_VERSIONS = 8
+MAX_PAGES_IN_READING = 256
+MAX_AGE_SECONDS = 24 * 3600
+
+_CHANGED = "The page has changed since it was last read, so earlier offsets no longer fit."
+_NEW_DOWNLOAD = "This is a new download: if the page has changed, an offset from an earlier one may not fit."
+_NO_RECORD = "No earlier part of this page is on record: if it has changed, an offset from before may not fit."
+_CHANGED_LATELY = "The page changed lately. If your earlier part is from before that, read again from start_index 0."
+_CANNOT_COMPARE = "The gateway cannot compare this part's version with other parts'. The page may change between them."
+
+
+class Ledger(Protocol):
+    """Where the versions that were shown are written down."""
+
+    spans_replicas: bool
+
+    def digests(self, snapshot: "Snapshot", view: TextView) -> str:
+        """Of a view's text and of the whole page, with a space between."""
+
+    async def recent(self, key: str) -> list[str] | None:
+        """The versions written under a key, oldest first. None if the ledger cannot be read."""
+
+    async def add(self, keys: Iterable[str], version: str) -> None: ...
+
+
+class MemoryLedger:
+    spans_replicas = False
+
+    def __init__(self, max_keys: int = 4096) -> None:
+        self._max_keys = max_keys
+        self._entries: OrderedDict[int, dict[str, float]] = OrderedDict()
+
+    def digests(self, snapshot: "Snapshot", view: TextView) -> str:
+        # Python keeps these with the objects, so each later part gets them free.
+        return f"{hash(snapshot.reader.document(view).markdown)} {hash((snapshot.download.body, main_text(snapshot)))}"
+
+    async def recent(self, key: str) -> list[str]:
+        oldest = time.monotonic() - MAX_AGE_SECONDS
+        return [version for version, at in self._entries.get(hash(key), {}).items() if at > oldest]
+
+    async def add(self, keys: Iterable[str], version: str) -> None:
+        for key in map(hash, keys):
+            others = [each for each in self._entries.pop(key, {}).items() if each[0] != version]
+            self._entries[key] = dict([*others, (version, time.monotonic())][-MAX_VERSIONS:])
+        while len(self._entries) > self._max_keys:
+            self._entries.popitem(last=False)
+
+
+class Versions:
+    """By default, one session's own memory.
+
+    A gateway passes a `ledger` that outlives its sessions, and the `reader` to file them under. Each reading is also
+    filed under no reader, for clients that cannot be told apart and those that open a new session for every call.
+    """
+
+    def __init__(self, ledger: Ledger | None = None, reader: str | None = None) -> None:
+        self._own = MemoryLedger()
+        self._ledger = ledger or self._own
+        self._reader = reader
+        self._offsets_read: OrderedDict[str, set[int] | None] = OrderedDict()
+        """Since each page was last begun. None once it has been read in one piece."""
+
+    async def has_read(self, request: Request, query: Query) -> bool:
+        """Whether this reading continues one that was begun."""
+        if not query.start_index:
+            return False
+        own = _key(self._reader, request.to, _variant(request))
+        if own in self._offsets_read:  # whoever asks for a part again wants to know what it says now
+            return (offsets := self._offsets_read[own]) is not None and query.start_index not in offsets
+        if self._reader and await self._ledger.recent(own):
+            return True
+        return bool(await self._ledger.recent(_key(None, request.to, _variant(request), query.start_index)))
+
+    async def check(self, request: Request, fetched: "Fetched", query: Query, cached: bool) -> tuple[str, ...]:
+        """Raise if this reading continues one of another version. Otherwise return any warning."""
+        ledger, asked, route = self._ledger_for(fetched), request.to, _variant(request)
+        version = _version(ledger, fetched, query)
+        is_shared = ledger is not self._own
+        shown = [] if is_shared and not self._reader else await ledger.recent(_key(self._reader, asked, route))
+        if shown:
+            if not _is_same(version, shown[-1]):
+                if query.start_index:
+                    raise _page_changed(asked, query)
+                return (_CHANGED,)
+        elif is_shared:
+            shown = await ledger.recent(_key(None, asked, route))
+            if shown and query.start_index and not all(_is_same(version, each) for each in shown):
+                # Whose offset this is cannot be known, but which versions handed it out can.
+                sources = await ledger.recent(_key(None, asked, route, query.start_index)) or shown
+                if not any(_is_same(version, each) for each in sources):
+                    raise _page_changed(asked, query)
+                return (_CHANGED_LATELY,)
+        if shown is None or (not is_shared and self._ledger.spans_replicas):
+            return (_CANNOT_COMPARE,) if query.start_index or _has_more(fetched, query) else ()
+        if not shown and query.start_index:
+            return (_NEW_DOWNLOAD,) if not cached else (_NO_RECORD,) if self._ledger is not self._own else ()
+        return ()
+
+    async def remember(self, request: Request, fetched: "Fetched", query: Query, next_index: int | None) -> None:
+        ledger, route = self._ledger_for(fetched), _variant(request)
+        addresses = {request.to, fetched.snapshot.download.to}
+        keys = {_key(self._reader, to, route) for to in addresses}
+        is_whole = next_index is None and not (query.find or query.fragment or query.view == "outline")
+        for key in keys:
+            offsets = self._offsets_read.pop(key, None) or set()
+            self._offsets_read[key] = (
+                offsets | {query.start_index} if query.start_index else None if is_whole else set()
+            )
+        while len(self._offsets_read) > MAX_PAGES_IN_READING:
+            self._offsets_read.popitem(last=False)
+        if ledger is not self._own:
+            keys |= {_key(None, to, route, offset) for to in addresses for offset in (None, next_index)}
+        await ledger.add(keys, _version(ledger, fetched, query))
+
+    def _ledger_for(self, fetched: "Fetched") -> Ledger:
+        """Nothing about a credentialed page leaves its session, not even a digest."""
+        return self._own if fetched.private_to else self._ledger
+
+
+def main_text(snapshot: "Snapshot") -> str:
+    """A rendered page can change while its body stays the same."""
+    return snapshot.main.markdown if isinstance(snapshot.main, Document) else ""
+
+
+def _key(reader: str | None, to: Destination, route: str, offset: int | None = None) -> str:
+    return f"{reader or ''} {to.url}#{route} {offset or ''}"
+
+
+def _variant(request: Request) -> str:
+    """One address is several pages: by hash route, and by headers such as Accept-Language."""
+    return request.to.hash_route + (f" {request.headers!r}" if request.headers else "")
+
+
+def _version(ledger: Ledger, fetched: "Fetched", query: Query) -> str:
+    snapshot, view = fetched.snapshot, query.text_view
+    return f"{view} {ledger.digests(snapshot, view)}"
+
+
+def _is_same(one: str, other: str) -> bool:
+    """Many pages differ in every download, by a token or a timestamp, while their text stays the same."""
+    (view, text, body), (other_view, other_text, other_body) = one.split(" "), other.split(" ")
+    return text == other_text or (view != other_view and body == other_body)
+
+
+def _has_more(fetched: "Fetched", query: Query) -> bool:
+    if query.find or query.view == "outline":
+        return True
+    # What wraps a page for a model takes some of its room, so one that nearly fills it is cut too.
+    return (
+        query.max_chars is not None
+        and len(fetched.snapshot.reader.document(query.view).markdown) > query.max_chars // 2
+    )
+
+
+def _page_changed(asked: Destination, query: Query) -> PageChanged:
+    return PageChanged(
+        f"{asked.url} has changed since the earlier part was read, so start_index {query.start_index} no "
+        "longer fits. Read it again from start_index 0, or use find."
+    )

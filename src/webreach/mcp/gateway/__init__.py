@@ -1,0 +1,1 @@
+"""The MCP server for many clients, over streamable HTTP."""

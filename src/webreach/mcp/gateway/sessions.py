@@ -1,0 +1,76 @@
+"""Which of a gateway's calls come from one client. Calls that cannot be shown to belong together share nothing."""
+
+import hashlib
+import re
+import time
+from collections import OrderedDict
+from copy import copy
+from typing import Any
+
+from mcp.server import ServerRequestContext
+from mcp.types.version import MODERN_PROTOCOL_VERSIONS
+from starlette.requests import HTTPConnection, Request
+
+from webreach.fetching.versions import Ledger, Versions
+from webreach.gate.questions import Answer, Question
+from webreach.gate.training import ConsentQuestion
+from webreach.mcp.gateway.auth import Bearer
+from webreach.mcp.questions import ask_the_caller
+from webreach.mcp.server import Caller
+from webreach.tools.toolbox import Toolbox
+
+IDLE_SECONDS = 30 * 60
+SESSION_HEADER = "mcp-session-id"
+SESSION_COOKIE = "webreach_client"  # nginx has a variable only for a name without a hyphen
+BEARER_KEY = "webreach.bearer"
+
+_SESSION_ID = re.compile(r"[0-9a-f]{32}")
+
+
+def is_modern(request: HTTPConnection) -> bool:
+    return request.headers.get("mcp-protocol-version") in MODERN_PROTOCOL_VERSIONS
+
+
+def session_of(request: HTTPConnection) -> str | None:
+    """The 2026 protocol has no sessions. There a token of the client's own stands in for one, or else our cookie."""
+    if not is_modern(request):
+        name = request.headers.get(SESSION_HEADER, "")
+    else:
+        name = "" if request.scope[BEARER_KEY].client else request.cookies.get(SESSION_COOKIE, "")
+    return name if _SESSION_ID.fullmatch(name) else None
+
+
+class Sessions:
+    """Forgetting a session is safe: its client is asked again, and its private pages are fetched again."""
+
+    def __init__(self, toolbox: Toolbox, ledger: Ledger) -> None:
+        self._toolbox = toolbox
+        self._ledger = ledger
+        self._known: OrderedDict[str, tuple[Caller, float]] = OrderedDict()
+
+    def caller_of(self, context: ServerRequestContext[Any, Request]) -> Caller:
+        assert context.request
+        bearer: Bearer = context.request.scope[BEARER_KEY]
+        if session_id := session_of(context.request):
+            return self._resume(f"{bearer.client or ''}/{hashlib.sha256(session_id.encode()).hexdigest()}", bearer)
+        return self._resume(bearer.client, bearer) if bearer.client else self._begin(None, bearer)
+
+    def _resume(self, reader: str, bearer: Bearer) -> Caller:
+        now = time.monotonic()
+        while self._known and now - next(iter(self._known.values()))[1] > IDLE_SECONDS:
+            self._known.popitem(last=False)
+        caller = self._known.pop(reader)[0] if reader in self._known else self._begin(reader, bearer)
+        self._known[reader] = (caller, now)
+        if len(self._known) > self._toolbox.web.settings.gateway.max_sessions:
+            self._known.popitem(last=False)
+        return caller
+
+    def _begin(self, reader: str | None, bearer: Bearer) -> Caller:
+        toolbox = copy(self._toolbox)  # every session has the tools that were listed
+        toolbox.web = toolbox.web.session(ask=_ask_for_this_client_alone, versions=Versions(self._ledger, reader))
+        return Caller(toolbox, bearer.client, lasting=reader is not None)
+
+
+async def _ask_for_this_client_alone(question: Question) -> Answer | None:
+    """A yes to a vendor's training would be stored for every client, so only the operator can give it."""
+    return None if isinstance(question, ConsentQuestion) else await ask_the_caller(question)

@@ -1,0 +1,1 @@
+"""The passages that answer a question. It starts at `find`."""

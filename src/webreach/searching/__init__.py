@@ -1,0 +1,1 @@
+"""One search, and reading its results."""

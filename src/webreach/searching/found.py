@@ -1,0 +1,71 @@
+"""What a search returns, and what a vendor's fetch adds to a page."""
+
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from webreach.fetching.page import Page
+from webreach.services.results import Citation, Result, Usage
+
+
+@dataclass(frozen=True, slots=True)
+class FoundPassage:
+    url: str
+    offset: int
+    """Works as `start_index` in a fetch of `url`."""
+    headings: tuple[str, ...]
+    text: str
+    """The page's own words."""
+    markdown: str = field(repr=False)
+    """The text as a reader is shown it: under its offset and headings, with its table header or code fence."""
+
+
+@dataclass(frozen=True, slots=True)
+class PageRead:
+    """How reading one result went."""
+
+    url: str
+    final_url: str | None = None
+    source: str | None = None
+    """Who fetched it: `local`, or the name of a vendor."""
+    verbatim: bool = True
+    """False when its passages are a model's account of the page."""
+    error: str | None = None
+    """The error's code, if the page was not read."""
+    message: str | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Found:
+    query: str
+    results: tuple[Result, ...]
+    service: str
+    """Who answered."""
+    model: str | None = None
+    answer: str | None = None
+    """The service's direct answer. With `model`, that model wrote it."""
+    cached: bool = False
+    usage: Usage = field(default_factory=Usage)
+    """What this call used, failed attempts and hosted reading included."""
+    notes: tuple[str, ...] = ()
+    """webreach's own remarks, never the service's words."""
+    citations: tuple[Citation, ...] = ()
+    search_suggestions: tuple[str, ...] = field(default=(), repr=False)
+    """Google's HTML, unchanged. Its terms require showing it with the answer."""
+    passages: tuple[FoundPassage, ...] = ()
+    """With `read`: best first."""
+    pages: tuple[PageRead, ...] = ()
+
+    def to_dict(self) -> dict[str, Any]:
+        values = asdict(self)
+        for passage in values["passages"]:
+            del passage["markdown"]
+        return values
+
+
+@dataclass(frozen=True, slots=True)
+class HostedPage(Page):
+    model: str | None = None
+    verbatim: bool = True
+    """False when the text is a model's account of the page."""
+    usage: Usage = field(default_factory=Usage)
+    citations: tuple[Citation, ...] = ()

@@ -1,0 +1,141 @@
+"""DuckDuckGo, which needs no key: its HTML results, and its instant answers for when those are blocked."""
+
+import re
+from typing import TYPE_CHECKING
+from urllib.parse import parse_qs
+
+from webreach.errors import SearchBlocked, UnexpectedReply, WebError
+from webreach.services.call import Link
+from webreach.services.clean_results import tidy
+from webreach.services.query import SearchRequest
+from webreach.services.reply import Reply
+from webreach.services.results import Hits, Result
+from webreach.services.service import Service
+from webreach.services.snippets import plain
+
+if TYPE_CHECKING:
+    from turbohtml import Element
+
+INSTANT_BASE_URL = "https://api.duckduckgo.com"
+MAX_CHARS = 499
+BLOCK_SECONDS = 30  # asking again at once prolongs a block
+MAX_PAGE_BYTES = 1024 * 1024  # a page of results has about 30 kB
+
+# A bang, or a leading backslash, redirects to another site.
+_COMMAND = re.compile(r"(?<!\S)(?:[!\\]\S*|\w+!(?!\S))")
+_OWN_LINK = re.compile(r"(?:(?:https?:)?//(?:\w+\.)?duckduckgo\.com)?/(l/?|y\.js)\?(.*)", re.DOTALL)
+_DATE = re.compile(r"(?<!\S)\d{4}-\d\d-\d\d(?=T)")
+_SAFE_SEARCH = {"strict": "1", "moderate": "-1", "off": "-2"}
+# A region is country-language, in DuckDuckGo's own spelling. Each language's first region is its default.
+_REGIONS = (
+    "us-en de-de es-es fr-fr it-it nl-nl br-pt cn-zh ar-es at-de au-en be-fr be-nl bg-bg ca-en ca-fr ch-de ch-fr ch-it "
+    "cl-es co-es ct-ca cz-cs dk-da ee-et fi-fi gr-el hr-hr hu-hu id-en id-id ie-en il-he in-en jp-jp kr-kr lt-lt lv-lv "
+    "mx-es my-en my-ms no-no nz-en pe-es ph-en ph-tl pl-pl pt-pt ro-ro ru-ru se-sv sg-en sk-sk sl-sl th-th tr-tr ua-uk "
+    "ve-es vn-vi xa-ar za-en"
+)
+_OWN_LANGUAGES = {"ja": "jp", "ko": "kr", "nb": "no", "nn": "no"}
+_OWN_REGIONS = {"en-GB": "uk-en", "es-US": "ue-es", "zh-TW": "tw-tzh", "zh-HK": "hk-tzh"}
+
+
+async def search(link: Link, request: SearchRequest) -> Hits:
+    from webreach.extraction.html.dom import parse
+
+    region = _region(request)
+    form = {
+        "q": request.with_site_operators(_without_commands(request.query), MAX_CHARS),
+        "b": "",
+        "kl": region or "wt-wt",
+        "df": request.recency and request.recency[0],
+        "kp": _SAFE_SEARCH.get(request.safe_search or ""),
+    }
+    try:
+        reply = await link.post(form, {"Accept": "text/html"}, as_form=True, max_bytes=MAX_PAGE_BYTES)
+        page = parse(reply.body.decode(errors="replace"))
+        if page.select("#challenge-form, .anomaly-modal__title"):
+            raise _blocked()
+    except SearchBlocked:
+        if link.sent:  # and not a call that was held back by an earlier block
+            await link.back_off(BLOCK_SECONDS, blocked=True)
+        raise
+    link.used(1)
+    listed = [each for each in page.select(".web-result, .result") if each.select("a.result__a, h2 a")]
+    results = tuple(filter(None, map(_result, listed)))
+    if not results and not page.select(".no-results"):
+        raise UnexpectedReply.of(link.label, "the page has neither results nor the mark for none")
+    notes = request.notes_on_language(link.label, known=bool(region))
+    return Hits(results, notes=notes)
+
+
+def explain(reply: Reply) -> WebError | None:
+    return _blocked() if reply.status in (202, 403, 418) else None
+
+
+async def instant_answer(link: Link, request: SearchRequest) -> Hits:
+    query = {"q": _without_commands(request.query), "format": "json", "no_redirect": 1, "no_html": 1}
+    body = (await link.get(query | {"kp": _SAFE_SEARCH.get(request.safe_search or "")})).json()
+    link.used(1)
+    results = [
+        Result(plain(body.text("Heading")), url, plain(text))
+        for text, url in (
+            (body.text("AbstractText"), body.text("AbstractURL")),
+            (body.text("Definition"), body.text("DefinitionURL")),
+        )
+        if url
+    ]
+    for entry in (*body.children("Results"), *body.children("RelatedTopics")):
+        for topic in entry.children("Topics") or [entry]:
+            if url := topic.text("FirstURL"):
+                text = plain(topic.text("Text"))
+                results.append(Result(text.partition(" - ")[0], url, text))
+    answer = plain(body.text("Answer") or body.text("AbstractText") or body.text("Definition"))
+    note = "DuckDuckGo's web results are blocked for now. These are only its instant answer and related topics."
+    hits = Hits(tuple(results), answer, (note,))
+    if not ((kept := tidy(hits, request, INSTANT)).results or kept.answer):
+        raise SearchBlocked("DuckDuckGo has no instant answer for this search.")
+    return hits
+
+
+def _result(element: "Element") -> Result | None:
+    anchor = element.select("a.result__a, h2 a")[0]
+    url = str(anchor.attrs.get("href") or "")
+    if (own := _OWN_LINK.fullmatch(url)) and own[1] != "y.js":
+        url = parse_qs(own[2]).get("uddg", [""])[0]
+    # An advertisement leads to y.js, which may be wrapped like any other link.
+    if _OWN_LINK.fullmatch(url) or element.closest(".result--ad"):
+        return None
+    snippet = " ".join(each.text for each in element.select(".result__snippet"))
+    date = _DATE.search(" ".join(each.text for each in element.select(".result__extras__url span")))
+    return Result(anchor.text, url, snippet, date[0] if date else None)
+
+
+def _without_commands(query: str) -> str:
+    return _COMMAND.sub(r'"\g<0>"', query)
+
+
+def _region(request: SearchRequest) -> str | None:
+    language = _OWN_LANGUAGES.get(request.language or "", request.language)
+    regions = [each for each in _REGIONS.split() if each.endswith(f"-{language}")]
+    exact = f"{request.country}-{language}".lower()
+    return _OWN_REGIONS.get(request.locale or "") or (exact if exact in regions else next(iter(regions), None))
+
+
+def _blocked() -> SearchBlocked:
+    return SearchBlocked(
+        "DuckDuckGo has blocked searches from this address for now, with a challenge that webreach does not evade. "
+        "Try again in a few minutes. For steady use, the user can run `webreach login brave` (or tavily, or exa), "
+        "or set search.providers."
+    )
+
+
+DUCKDUCKGO = Service(
+    "duckduckgo",
+    "DuckDuckGo",
+    "/html/",
+    search,
+    explain=explain,
+    key_header=None,
+    max_query_chars=MAX_CHARS,
+    filters_dates=True,
+    has_safe_search=True,
+)
+INSTANT = Service("duckduckgo-instant", "DuckDuckGo", "/", instant_answer, key_header=None, has_safe_search=True)

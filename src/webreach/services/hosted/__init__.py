@@ -1,0 +1,1 @@
+"""One file for each model vendor whose own search or fetch can answer the tools."""

@@ -1,0 +1,32 @@
+"""Kimi Code's search and fetch: plain endpoints that its plan covers, with no model between."""
+
+from webreach.errors import UnexpectedReply
+from webreach.policy.destination import Destination
+from webreach.services.call import Link
+from webreach.services.query import SearchRequest
+from webreach.services.reply import Reply
+from webreach.services.results import Hits, Retrieved
+from webreach.services.service import Service
+
+
+async def search(link: Link, request: SearchRequest) -> Hits:
+    reply = await link.post(
+        {"text_query": request.query, "limit": request.count, "enable_page_crawling": False, "timeout_seconds": 30}
+    )
+    link.used(1)
+    return Hits(
+        tuple(each.result("snippet", "date") for each in reply.json().children("search_results", required=True))
+    )
+
+
+async def fetch(link: Link, to: Destination) -> Retrieved:
+    max_bytes = link.settings.fetch.max_bytes
+    reply = await link.post({"url": to.url}, {"Accept": "text/markdown"}, path="/coding/v1/fetch", max_bytes=max_bytes)
+    return Retrieved(reply.body)
+
+
+def explain(reply: Reply) -> UnexpectedReply | None:
+    return UnexpectedReply.of(reply.label, f"its status is {reply.status}") if 200 < reply.status < 300 else None
+
+
+KIMI = Service("kimi", "Kimi Code", "/coding/v1/search", search, fetch, explain)

@@ -19,7 +19,7 @@ from statistics import mean, median
 import turbohtml
 
 from webreach.extraction.html.convert import convert_html
-from webreach.extraction.job import Job, run
+from webreach.extraction.job import Job
 
 URL = "https://site.test/page"
 SCALED_PAGES = 40
@@ -27,7 +27,7 @@ SCALED_PAGES = 40
 
 def extractors():
     # Not `convert`, which hands the largest pages to a child process, whose CPU time would not be counted.
-    found = {"webreach": lambda body: run(Job("html", "text/html", URL, "main"), body)}
+    found = {"webreach": lambda body: Job(body, "html", "text/html", URL).run()}
     if importlib.util.find_spec("rs_trafilatura"):
         import rs_trafilatura
 

@@ -73,7 +73,7 @@ def asker():
 @pytest.fixture
 def service(sites, monkeypatch):
     """`service("brave")` starts one on a server of its own."""
-    monkeypatch.setattr("webreach.services.call.BACKOFF_SECONDS", (0.001, 0.001))
+    monkeypatch.setattr("webreach.services.service.BACKOFF_SECONDS", (0.001, 0.001))
     with patch.dict(os.environ):
         yield lambda name, hits=HITS: serve(sites.add(), name, hits)
 

@@ -13,9 +13,6 @@ def test_importing_is_cheap_and_every_public_name_resolves():
     script = """
 import sys, webreach
 assert not {"asyncio", "httpx2", "numpy", "turbohtml", "mcp", "ada_url"} & set(sys.modules)
-from webreach.extraction.convert import convert
-from webreach.fetching.fetcher import Fetcher
-assert callable(webreach.fetch) and callable(webreach.extract)
 assert all(getattr(webreach, name) for name in webreach.__all__)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0

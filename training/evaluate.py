@@ -16,7 +16,7 @@ from webreach.errors import WebError
 from webreach.extraction.html.select import main_content as selection
 from webreach.extraction.html.select.features import describe
 from webreach.extraction.html.select.network import Network
-from webreach.extraction.job import Job, run
+from webreach.extraction.job import Job
 
 _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
@@ -32,7 +32,7 @@ def extract_text(page: Page, network: Network, script: str | None) -> str:
     ):
         try:
             # Not `webreach.extract`, which hands the largest pages to a child process that has the shipped weights.
-            document = run(Job("html", "text/html", page.url, "main"), page.body())
+            document = Job(page.body(), "html", "text/html", page.url).run()
         except WebError:
             return ""
     return turbohtml.parse(_MARKDOWN.render("" if document.obstacle else document.markdown)).select_one("body").text

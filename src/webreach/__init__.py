@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from webreach.agent.agent import Agent
     from webreach.blocking import fetch, search
     from webreach.config.settings import Settings
+    from webreach.extraction.convert import extract
     from webreach.extraction.document import Document
-    from webreach.extraction.offline import extract
     from webreach.fetching.page import Page
     from webreach.gate.questions import Answer, Question
     from webreach.policy.rules import Mode
@@ -33,7 +33,7 @@ _HOMES = {
     "Settings": "config.settings",
     "Tools": "tools.frameworks",
     "Web": "web",
-    "extract": "extraction.offline",
+    "extract": "extraction.convert",
     "fetch": "blocking",
     "search": "blocking",
 }

@@ -1,5 +1,8 @@
 """One exception tree. Each error has a stable `code`, and a message that says what to do next."""
 
+from collections.abc import Callable
+from typing import Self
+
 
 class WebError(Exception):
     """Anything that webreach expects can go wrong."""
@@ -8,10 +11,30 @@ class WebError(Exception):
     exit_status = 1
 
     def __init__(self, message: str, *, quoted: str = "") -> None:
-        super().__init__(f"{message} It said: {quoted}" if quoted else message)
-        self.message = message
+        super().__init__(message)
         self.quoted = quoted
         """An outside party's words, kept apart so that a model can be given them as untrusted."""
+
+    def __str__(self) -> str:
+        return f"{self.message} It said: {self.quoted}" if self.quoted else self.message
+
+    @property
+    def message(self) -> str:
+        return str(self.args[0])
+
+    def followed_by(self, *sentences: str) -> Self:
+        """The same error, with more to say."""
+        longer = type(self)(" ".join([self.message, *sentences]))
+        vars(longer).update(vars(self))
+        return longer
+
+    def mask(self, redact: Callable[[str], str]) -> None:
+        """In place, because a traceback would keep the original."""
+        self.args, self.quoted = (redact(self.message),), redact(self.quoted)
+
+
+class AnswerPending(Exception):
+    """No failure: an `ask` ends its call with this when the answer will come with a repeat of the call, as over MCP."""
 
 
 # The call or the settings are wrong.
@@ -171,6 +194,17 @@ class LoginRequired(HttpError):
 
 class Unreadable(WebError):
     code = "unreadable"
+
+
+class NoWorker(Unreadable):
+    """The fault is the system's or the installation's, not the body's."""
+
+    @classmethod
+    def of(cls, why: object) -> "NoWorker":
+        return cls(
+            f"The process that converts documents could not start: {why}. "
+            "Check this system's process limits, or restart webreach if it was moved or upgraded."
+        )
 
 
 class UnsupportedType(Unreadable):
@@ -341,6 +375,11 @@ class PageChanged(WebError):
     """Later parts of a page were asked for, but the version that the first came from is gone."""
 
     code = "page_changed"
+
+
+class NoThread(WebError):
+    def __init__(self, message: str = "No thread could be started. Check this system's process limits.") -> None:
+        super().__init__(message)
 
 
 class Busy(WebError):

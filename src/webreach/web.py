@@ -1,39 +1,47 @@
 """The library's front door. Every other front end is built on it."""
 
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+import weakref
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
+from contextlib import AsyncExitStack, asynccontextmanager, suppress
 from copy import copy
 from dataclasses import replace
-from functools import partial
+from functools import cached_property
 from typing import TYPE_CHECKING, Self
 from urllib.parse import unquote
 
-from webreach.backends import Backends
+from cachetools import TTLCache
+
 from webreach.config.providers import parse_model
+from webreach.config.routes import Route
 from webreach.config.settings import Settings
+from webreach.config.training import Consents
 from webreach.errors import ToolUnavailable, UsageError
-from webreach.fetching.call import Fetch, Measure
+from webreach.extraction.pool import ConversionPool
 from webreach.fetching.page import Page
 from webreach.fetching.versions import Versions
+from webreach.gate.call_log import Entry
 from webreach.gate.gate import Gate
 from webreach.gate.questions import Ask
-from webreach.net.resolve import Resolver
+from webreach.gate.training import require_consent
+from webreach.net.resolve import Resolver, system_resolver
 from webreach.passages.query import Query, View
 from webreach.policy.destination import parse_url
 from webreach.policy.request import build_request
 from webreach.policy.rules import Mode
+from webreach.searching.found import MAX_READ, PASSAGE_CHARS, Found
+from webreach.services.query import Recency, SearchRequest, build_search
+from webreach.services.results import Bill, Usage
+from webreach.services.select import Chooser
 
-if TYPE_CHECKING:
-    from webreach.config.routes import Route
+if TYPE_CHECKING:  # these bring the HTTP client with them, so they load with the first call that needs it
+    from webreach.fetching.call import Fetch
+    from webreach.fetching.fetcher import Fetcher
     from webreach.net.redis import Store
-    from webreach.searching.found import Found
-    from webreach.services.client import Pacer
-    from webreach.services.query import Recency
-    from webreach.services.results import Bill, Usage
-    from webreach.services.select import Chooser
+    from webreach.searching.call import Attempts
+    from webreach.services.client import Pacer, ServiceClient
 
-MAX_READ = 10
-PASSAGE_CHARS = 6000
+MAX_PAUSED_SEARCHES = 64
+PAUSE_SECONDS = 600
 
 
 class Web:
@@ -50,6 +58,7 @@ class Web:
         mode: Mode | str = Mode.CALLER,
         model: str | None = None,
         resolver: Resolver | None = None,
+        pool: ConversionPool | None = None,
         pacer: "Pacer | None" = None,
         store: "Store | None" = None,
     ) -> None:
@@ -58,8 +67,13 @@ class Web:
         self.settings = settings or Settings.load()
         self.search_providers: Sequence[str] = self.settings.search.providers
         """Stands in for `search.providers` in this session, and may be changed between calls."""
+        self._first_session: Web | None = None
+        self._resolver, self._pacer, self._store = resolver or system_resolver, pacer, store
+        self._pool, self._consents = pool or ConversionPool(), Consents(self.settings)
+        self._paused_searches: TTLCache[SearchRequest, Attempts] = TTLCache(MAX_PAUSED_SEARCHES, PAUSE_SECONDS)
+        self._closers: list[Callable[[], Awaitable[None]]] = []
         self._begin_session(ask, mode, model, None)
-        self._backends = Backends(self.settings, resolver, pacer, store)
+        weakref.finalize(self, self._pool.close)  # for a Web that nobody closes
 
     def session(
         self,
@@ -71,6 +85,7 @@ class Web:
     ) -> Self:
         """Another session on the same connections and cache, with its own grants, seen URLs and private pages."""
         other = copy(self)
+        other._first_session = self._first_session or self
         other._begin_session(ask, mode or self.gate.mode, model or self.model, versions)
         return other
 
@@ -81,7 +96,11 @@ class Web:
         await self.aclose()
 
     async def aclose(self) -> None:
-        await self._backends.aclose()
+        """End the connections, the browser and the workers that this session shares with any others."""
+        async with AsyncExitStack() as stack:
+            stack.callback(self._pool.close)
+            for close in self._closers:
+                stack.push_async_callback(close)
 
     async def fetch(
         self,
@@ -96,69 +115,64 @@ class Web:
         method: str | None = None,
         headers: Mapping[str, str] | None = None,
         body: str | bytes | None = None,
-        measure: Measure | None = None,
     ) -> Page:
-        """Read a page as Markdown: all of it, a part from `start_index`, or the passages that match `find`.
+        """Read a page as Markdown: all of it, a part from `start_index`, or the passages that match `find`."""
+        query = Query.of(find, view=view, start_index=start_index, max_chars=max_chars, context_chars=context_chars)
+        async with self.open(url, query, refresh=refresh, method=method, headers=headers, body=body) as fetch:
+            return fetch.page
 
-        With `measure`, the length that it gives for a page (as wrapped for a model) is what must fit `max_chars`.
-        """
+    @asynccontextmanager
+    async def open(
+        self,
+        url: str,
+        query: Query,
+        *,
+        refresh: bool = False,
+        method: str | None = None,
+        headers: Mapping[str, str] | None = None,
+        body: str | bytes | None = None,
+    ) -> AsyncIterator["Fetch"]:
+        """A fetch whose page can still be cut shorter, for a caller that wraps it in text of its own."""
         if not isinstance(url, str):
             raise UsageError("url must be text, such as 'https://example.org/'.")
-        finds = tuple(find) if isinstance(find, list | tuple) else () if find in (None, "") else (find,)
-        query = Query(view, start_index, max_chars, finds, context_chars)
-        with self.gate.recording("web_fetch", url) as entry:
+        with self.gate.recording(Entry("web_fetch", url)) as entry:
             self.gate.refuse_secrets(url)  # before an error about the address can quote a part of one
             request = build_request(parse_url(url), method, headers, body)
-            if request.method == "POST" and start_index:
+            if request.method == "POST" and query.start_index:
                 raise UsageError("start_index would send the POST again, as its reply is not kept. Raise max_chars.")
-            query = replace(query, fragment=unquote(request.to.fragment) or None)
-            return (await self._new_fetch(self.gate).run(request, query, entry, refresh=refresh, measure=measure)).page
+            fetch = self._new_fetch(self._bill)
+            await fetch.admit(request, entry)
+            async with fetch.open(replace(query, fragment=unquote(request.to.fragment) or None), refresh=refresh):
+                yield fetch
 
     async def search(
         self,
         query: str,
         max_results: int = 8,
         *,
-        recency: "Recency | None" = None,
+        recency: Recency | None = None,
         include_domains: str | Sequence[str] | None = None,
         exclude_domains: str | Sequence[str] | None = None,
         read: int = 0,
         max_chars: int | None = None,
-    ) -> "Found":
+    ) -> Found:
         """Search the web. `read` also fetches that many top results, for their best passages within `max_chars`."""
         from webreach.searching.call import Search
-        from webreach.services.query import build_search
 
         if type(read) is not int or read < 0:
             raise UsageError(f"read must be a whole number from 0 to {MAX_READ}.")
         budget = Query(max_chars=max_chars).max_chars or PASSAGE_CHARS
-        options = self.settings.search
-        request = build_search(options, query, max_results, recency, include_domains, exclude_domains)
-        search = Search(self.gate, self._backends, request, self._session_bill())
-        with search.resumable():
-            found = await search.run(self.chooser())
-            if not read:
-                return found
-            from webreach.searching.read_results import read_results
-
-            if read > MAX_READ and len(found.results) > MAX_READ:
-                found = replace(found, notes=(*found.notes, f"At most {MAX_READ} results are read."))
-            # A vendor's model takes longer over any page than a slow server does.
-            hosted = self.settings.fetch.source == "hosted"
-            seconds = self.settings.fetch.timeout_seconds if hosted else options.read_seconds
-            new_fetch = partial(self._new_fetch, bill=search.bill)
-            found = await read_results(found, min(read, MAX_READ), budget, seconds, self.gate, new_fetch)
-            return replace(found, usage=search.bill.usage)
+        request = build_search(self.settings.search, query, max_results, recency, include_domains, exclude_domains)
+        search = Search(self.gate, self._services, request, self._bill, self._paused_searches)
+        return await search.run(self.chooser(), read, budget, self._new_fetch)
 
     @property
-    def usage(self) -> "Usage":
+    def usage(self) -> Usage:
         """What services have billed to this session so far, for calls that failed too."""
-        return self._session_bill().usage
+        return self._bill.usage
 
-    def chooser(self) -> "Chooser":
+    def chooser(self) -> Chooser:
         """Says who would answer each tool now, and why."""
-        from webreach.services.select import Chooser
-
         return Chooser(self.settings, self.model, self.search_providers)
 
     def sources(self) -> dict[str, str | None]:
@@ -172,11 +186,9 @@ class Web:
                 names["web_fetch"] = self.chooser().for_hosted_fetch().service.name if hosted else "local"
         return names
 
-    async def require_consent(self, route: "Route") -> None:
+    async def require_consent(self, route: Route) -> None:
         """Before anything goes to a route that may train on it, ask once and keep the yes."""
-        from webreach.gate.training import require_consent
-
-        await require_consent(self.gate, self._backends.consents, route)
+        await require_consent(self.gate, route)
 
     def _begin_session(self, ask: Ask | None, mode: Mode | str, model: str | None, versions: Versions | None) -> None:
         if mode not in tuple(Mode):
@@ -185,19 +197,35 @@ class Web:
             parse_model(model)
         self.model = model
         """PROVIDER:NAME. Hosted tools follow it, and it may be changed between calls."""
-        self.gate = Gate(self.settings, Mode(mode), ask)
-        self._versions = versions or Versions()
-        self._bill: Bill | None = None
+        self.gate = Gate(self.settings, Mode(mode), ask, self._consents)
+        self._versions, self._bill = versions or Versions(), Bill()
 
-    def _session_bill(self) -> "Bill":
-        from webreach.services.results import Bill
+    def _new_fetch(self, bill: Bill) -> "Fetch":
+        from webreach.fetching.call import Fetch
 
-        self._bill = self._bill or Bill()
-        return self._bill
-
-    def _new_fetch(self, gate: Gate, bill: "Bill | None" = None) -> Fetch:
         if self.settings.fetch.source == "local":
-            return Fetch(gate, self._backends, self._versions)
-        from webreach.fetching.hosted import HostedFetch
+            return Fetch(self.gate, self._fetcher, self._fetcher.local, self._versions)
+        from webreach.fetching.hosted import HostedLoader
 
-        return HostedFetch(gate, self._backends, self._versions, self.chooser(), bill or self._session_bill())
+        hosted = HostedLoader(self._services, self.chooser(), bill, self._fetcher.local, self._resolver)
+        return Fetch(self.gate, self._fetcher, hosted, self._versions)
+
+    @cached_property
+    def _fetcher(self) -> "Fetcher":
+        if self._first_session:
+            return self._first_session._fetcher
+        from webreach.fetching.fetcher import Fetcher
+
+        fetcher = Fetcher(self.settings, self._resolver, self._pool, self._store)
+        self._closers.append(fetcher.aclose)
+        return fetcher
+
+    @cached_property
+    def _services(self) -> "ServiceClient":
+        if self._first_session:
+            return self._first_session._services
+        from webreach.services.client import ServiceClient
+
+        services = ServiceClient(self.settings, self._resolver, self._pacer)
+        self._closers.append(services.http.aclose)
+        return services

@@ -3,7 +3,7 @@
 import pytest
 
 from tests.support.sites import article
-from webreach.fetching import fetcher
+from webreach.fetching import local
 
 PROSE = "The oak oar is two metres long, varnished three times, and fits every boat that the yard has built."
 BADGES = '<p><span class="badge in-stock">In stock</span> <span class="badge sold-out">Sold out</span></p>'
@@ -74,7 +74,7 @@ async def test_a_sheet_that_never_ends_costs_the_site_one_bounded_try(site, make
         while exchange.pause(60 if fault == "hangs" else 0):
             exchange.write(HIDING * 4000)
 
-    monkeypatch.setattr(fetcher, "MAX_SECONDS", 0.3 if fault == "hangs" else 60)
+    monkeypatch.setattr(local, "MAX_SECONDS", 0.3 if fault == "hangs" else 60)
     web = make_web()
     for path in ("/oar", "/mast"):
         page = await web.fetch(site.page(path, product(site.route("/theme.css", answer))))

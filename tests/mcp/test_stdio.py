@@ -25,17 +25,17 @@ from webreach.cli.main import main
 from webreach.errors import WebError
 from webreach.web import Web
 
-fetch = Web.fetch
+fetch = Web.open
 
-async def faulty(self, url, **options):
+def faulty(self, url, query, **options):
     if url.endswith("/half"):
         raise WebError("Half of a character: \\ud83d")
     if url.endswith("/bug"):
         print("a library's chatter", flush=True)
         raise RuntimeError("the key is " + os.environ["BRAVE_API_KEY"])
-    return await fetch(self, url, **options)
+    return fetch(self, url, query, **options)
 
-Web.fetch = faulty
+Web.open = faulty
 sys.exit(main(["mcp", "--allow-private", "127.0.0.1"]))
 """
 

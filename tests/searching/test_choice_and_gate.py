@@ -11,6 +11,7 @@ from webreach import Settings, WebError
 from webreach.config.routes import Route, route_to
 from webreach.config.training import Consents, training_warning
 from webreach.errors import (
+    AnswerPending,
     BadSettings,
     CallDenied,
     PermissionNeeded,
@@ -18,13 +19,13 @@ from webreach.errors import (
     ToolUnavailable,
     UserDeclined,
 )
-from webreach.gate.call_log import Record
+from webreach.gate.call_log import CallLog
 from webreach.gate.training import ConsentQuestion
 from webreach.tools.toolbox import Toolbox
 
 
 def logged(home):
-    return list(Record(home / "log.jsonl", 10**6).entries())
+    return list(CallLog(home / "log.jsonl", 10**6).entries())
 
 
 async def test_auto_takes_the_first_that_is_set_up_and_never_spends_a_vendor_key(service, web_for, monkeypatch):
@@ -123,10 +124,10 @@ async def test_a_call_that_is_repeated_to_carry_an_answer_sends_nothing_twice(se
     brave.next_reply("", status=402)
 
     def end_the_call(question):
-        raise InterruptedError
+        raise AnswerPending
 
     web = web_for(brave, exa, ask=end_the_call, permissions={"ask": [f"web_search({exa.site.authority})"]})
-    with pytest.raises(InterruptedError):
+    with pytest.raises(AnswerPending):
         await web.search("tea")
     assert (await web.session(ask=lambda question: True).search("tea")).service == "exa"
     assert len(brave.requests) == 1

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from tests.support.services import EVERY, HITS, Hit, anthropic_message
 from webreach import WebError
 from webreach.errors import UsageError
-from webreach.services.clean_results import tidy
+from webreach.services.clean_results import clean_results
 from webreach.services.engines.brave import BRAVE
 from webreach.services.hosted.kimi import KIMI
 from webreach.services.query import SearchRequest
@@ -22,7 +22,7 @@ from webreach.tools.toolbox import Toolbox
 
 
 def tidied(*results, service=BRAVE, **request):
-    return tidy(Hits(results), SearchRequest("tea", **request), service)
+    return clean_results(Hits(results), SearchRequest("tea", **request), service)
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from webreach.config.providers import PROVIDERS, VENDORS, parse_model
 from webreach.config.settings import Settings
 from webreach.config.training import Consents
 from webreach.errors import NoModel, NoSuchSession, UsageError, WebError
+from webreach.extraction.pool import ConversionPool
 from webreach.gate.questions import Ask
 from webreach.gate.seen import SeenTokens, SeenUrls
 from webreach.models.interface import Model, Options
@@ -43,6 +44,7 @@ class Agent:
         ask: Ask | None = None,
         on_event: Emit | None = None,
         resolver: Resolver | None = None,
+        pool: ConversionPool | None = None,
     ) -> None:
         self.settings = settings or Settings.load(project=workspace)
         self.ask, self.on_event = ask, on_event
@@ -50,7 +52,7 @@ class Agent:
         self.busy = False
         self._workspace = Workspace(Path(workspace or "."), self.settings)
         self._user = User(ask)
-        self.web = Web(self.settings, ask=self._user.ask, mode=self.mode, resolver=resolver)
+        self.web = Web(self.settings, ask=self._user.ask, mode=self.mode, resolver=resolver, pool=pool)
         self._model: Model | None = None
         self.model_name: str | None = None
         self.model_named_for: Literal["every session", "the next turn"] | None = "every session" if model else None

@@ -6,7 +6,7 @@ from collections.abc import Coroutine, Iterator
 from contextlib import contextmanager
 from typing import Any, TypeVar
 
-from webreach.gate.questions import Answer, Ask, Question, put
+from webreach.gate.questions import Answer, Ask, Question, ask_user
 
 T = TypeVar("T")
 
@@ -33,7 +33,7 @@ class User:
         if self.declined:  # a search that reads its results asks about each host, and one no ends the turn
             return Answer.NO
         try:
-            answer = await put(question, self._ask)
+            answer = await ask_user(question, self._ask)
         except Exception as error:
             self.ask_error = error
             raise

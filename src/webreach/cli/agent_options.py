@@ -41,7 +41,7 @@ def add_agent_flags(parser: argparse.ArgumentParser) -> None:
 async def open_agent(args: argparse.Namespace) -> AsyncIterator["Agent"]:
     from webreach.agent.agent import Agent
 
-    async with Agent(load_settings(args), model=args.model, mode=args.mode) as agent:
+    async with Agent(load_settings(args), model=args.model, mode=args.mode, pool=args.pool) as agent:
         if args.latest or args.resume is not None:
             agent.resume(args.resume)
         yield agent

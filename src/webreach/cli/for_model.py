@@ -10,12 +10,13 @@ from webreach.cli.output import show
 from webreach.config.paths import Paths, write_private
 from webreach.config.settings import Settings
 from webreach.errors import UsageError
+from webreach.extraction.pool import ConversionPool
 from webreach.gate.seen import SeenTokens
 from webreach.policy.rules import Mode
 from webreach.tools.toolbox import Toolbox, ToolResult
 from webreach.web import Web
 
-_NO_FLAGS = ("for_model", "run", "whole_parser", "commands")
+_NO_FLAGS = ("for_model", "run", "whole_parser", "commands", "pool")
 
 
 def run_for_model(args: argparse.Namespace, tool: str, arguments: Mapping[str, Any], read: Sequence[str] = ()) -> int:
@@ -27,7 +28,7 @@ def run_for_model(args: argparse.Namespace, tool: str, arguments: Mapping[str, A
             f"{flags} cannot be used with --for-model, which takes only the arguments of {tool}. Nothing was sent. "
             "Settings are the user's to change."
         )
-    result = asyncio.run(_call(tool, arguments))
+    result = asyncio.run(_call(tool, arguments, args.pool))
     show(result.text)
     return result.error.exit_status if result.error else 0
 
@@ -36,9 +37,9 @@ def _is_given(value: object) -> bool:
     return value is not None and value is not False
 
 
-async def _call(tool: str, arguments: Mapping[str, Any]) -> ToolResult:
+async def _call(tool: str, arguments: Mapping[str, Any], pool: ConversionPool) -> ToolResult:
     # Nobody is asked: the terminal, if there is one, is the agent's, and it could give itself the yes.
-    async with Web(Settings.load(), mode=Mode.HOST) as web:
+    async with Web(Settings.load(), mode=Mode.HOST, pool=pool) as web:
         # A signed link that one command printed is followed by the next. Without the file, it needs a yes.
         file, known = Paths.of_user().seen_tokens_file, []
         with suppress(OSError):

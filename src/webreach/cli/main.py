@@ -6,11 +6,14 @@ import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
-from typing import NoReturn
+from typing import TYPE_CHECKING, NoReturn
 
 from webreach.cli.output import Parser, report, use_utf8
 from webreach.errors import WebError
 from webreach.version import __version__
+
+if TYPE_CHECKING:
+    from webreach.extraction.pool import ConversionPool
 
 # Each is a module of commands/ with `configure(parser)` and `run(args)`. Only the chosen one is imported.
 COMMANDS = {
@@ -61,18 +64,24 @@ def _parse(argv: Sequence[str]) -> argparse.Namespace:
     return command.parse_intermixed_args(argv[1:])  # flags may stand between URLs
 
 
+def _pool_for(command: str) -> "ConversionPool | None":
+    """For the command's `Web`. It is made here so that a fetch's worker can load while this process does."""
+    if command not in ("fetch", "search", "mcp", "ask", "chat"):
+        return None
+    from webreach.extraction.pool import ConversionPool
+
+    pool = ConversionPool(in_workers=True)
+    if command == "fetch":
+        pool.warm_up()
+    return pool
+
+
 def run_process() -> NoReturn:
     """The entry point. Most of a short command's life is importing, and nearly all that it makes lives to the end."""
     gc.set_threshold(200_000)
     command = "".join(sys.argv[1:2])
     if command not in ("ask", "chat"):  # the agent's commands inherit the environment
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a thread for each core, to no use
-    if command in ("fetch", "search", "mcp", "ask", "chat"):
-        from webreach.extraction.convert import convert_every_page_in_workers, warm_up
-
-        convert_every_page_in_workers()
-        if command == "fetch":
-            warm_up()  # on another core, while this process loads the HTTP client
     status = main()
     gc.freeze()  # or the interpreter sweeps it all on its way out
     sys.exit(status)
@@ -80,10 +89,12 @@ def run_process() -> NoReturn:
 
 def main(argv: Sequence[str] | None = None) -> int:
     argv = sys.argv[1:] if argv is None else argv
+    pool = _pool_for("".join(argv[:1]))
     use_utf8()
     try:
         try:
             args = _parse(argv or ["--help"])
+            args.pool = pool
             status: int = args.run(args)
         except WebError as error:
             status = report(error, as_json=not {"--json", "--jsonl"}.isdisjoint(argv))
@@ -96,4 +107,7 @@ def main(argv: Sequence[str] | None = None) -> int:
         return report(WebError(f"{error}."), as_json=False)
     except KeyboardInterrupt:
         return 130
+    finally:
+        if pool:
+            pool.close()
     return status

@@ -1,45 +1,72 @@
-"""One conversion, the same in this process and in a worker."""
+"""One conversion, the same in this process and in a worker. Each converter loads on first use."""
 
 from collections.abc import Mapping
 from typing import NamedTuple
 
+from webreach.errors import UsageError
 from webreach.extraction.document import Document, TextView
-from webreach.extraction.sniff import Kind, decode
+from webreach.extraction.sniff import SNIFF_BYTES, Kind, decode, sniff, unsupported_type
+
+# Markup beyond this is converted in a worker, which can be killed at the deadline and gives its memory back.
+MAX_IN_PROCESS_BYTES = {"html": 2_000_000, "feed": 500_000}
 
 
 class Job(NamedTuple):
+    body: bytes
     kind: Kind
-    content_type: str | None
-    url: str | None
-    view: TextView
+    content_type: str | None = None
+    url: str | None = None
+    view: TextView = "main"
     sheets: Mapping[str, str] | None = None
+    """The CSS, by URL, of the `style_sheets` that an earlier conversion of this body asked for. The result then lists
+    those that are still missing, which include what the given ones import."""
+
+    @staticmethod
+    def of(
+        body: bytes, content_type: str | None, url: str | None, view: TextView, sheets: Mapping[str, str] | None
+    ) -> "Job":
+        """Raise if the body has no such view."""
+        kind = sniff(body[:SNIFF_BYTES], content_type, url)
+        if kind == "binary":
+            raise unsupported_type(content_type, len(body))
+        if kind in ("pdf", "office") and view == "raw":
+            raise UsageError('This is a PDF or Office document, which has no raw text. Read it with view="main".')
+        return Job(body, kind, content_type, url, view, None if sheets is None else dict(sheets))
+
+    @property
+    def needs_worker(self) -> bool:
+        is_large = len(self.body) > MAX_IN_PROCESS_BYTES.get(self.kind, len(self.body))
+        return self.kind in ("pdf", "office") or (is_large and self.view != "raw")
+
+    def run(self) -> Document:
+        if self.kind == "pdf":
+            from webreach.extraction.pdf.convert import convert_pdf
+
+            return convert_pdf(self.body, full=self.view == "full")
+        if self.kind == "office":
+            from webreach.extraction.formats.office import convert_office
+
+            return convert_office(self.body, self.content_type)
+        if self.kind == "image":
+            from webreach.extraction.formats.image import convert_image
+
+            return convert_image(self.body)
+        text = decode(self.body, self.content_type, self.url, is_html=self.kind == "html")
+        if self.kind == "html":
+            if self.view == "raw":
+                return Document(text)
+            from webreach.extraction.html.convert import convert_html
+
+            return convert_html(text, url=self.url, view=self.view, sheets=self.sheets)
+        if self.kind == "feed" and self.view != "raw":
+            from webreach.extraction.formats.feed import convert_feed
+
+            if feed := convert_feed(text, self.url):
+                return feed
+        from webreach.extraction.formats.text import convert_text
+
+        return convert_text(text, self.content_type, self.url)
 
 
-def load_html_converter() -> None:
-    run(Job("html", None, None, "main"), b"<html><p>Tide</p><p>tables</p>")
-
-
-def run(job: Job, body: bytes) -> Document:
-    if job.kind == "pdf":
-        from webreach.extraction.pdf.convert import convert_pdf
-
-        return convert_pdf(body, full=job.view == "full")
-    if job.kind == "office":
-        from webreach.extraction.formats.office import convert_office
-
-        return convert_office(body, job.content_type)
-    text = decode(body, job.content_type, job.url, is_html=job.kind == "html")
-    if job.kind == "html":
-        if job.view == "raw":
-            return Document(text)
-        from webreach.extraction.html.convert import convert_html
-
-        return convert_html(text, url=job.url, view=job.view, sheets=job.sheets)
-    if job.kind == "feed" and job.view != "raw":
-        from webreach.extraction.formats.feed import convert_feed
-
-        if feed := convert_feed(text, job.url):
-            return feed
-    from webreach.extraction.formats.text import convert_text
-
-    return convert_text(text, job.content_type, job.url)
+WARM_UP = Job(b"<html><p>Tide</p><p>tables</p>", "html")
+"""Running it loads all that an ordinary page needs."""

@@ -1,4 +1,4 @@
-"""The child process that converts documents, and the messages that pass to and from it.
+"""What runs in a worker, the child process that converts documents, and the messages that pass to and from it.
 
 A message is a line of JSON followed by bytes. Nothing is pickled: the child reads strangers' files with native code.
 """
@@ -14,7 +14,7 @@ import time
 from typing import IO, Any
 
 from webreach.errors import WebError
-from webreach.extraction.job import Job, load_html_converter, run
+from webreach.extraction.job import WARM_UP, Job
 
 Message = tuple[dict[str, Any], bytes]
 
@@ -48,7 +48,7 @@ def serve(warm: bool) -> None:
     threading.Thread(target=_listen, args=(requests,), daemon=True).start()
     try:
         if warm:
-            load_html_converter()
+            WARM_UP.run()
         while True:
             request, started = requests.get(), time.process_time()
             header, markdown = _answer(*request)
@@ -73,7 +73,7 @@ def _answer(header: dict[str, Any], body: bytes) -> Message:
     # For a parent that dies while native code holds the GIL: this timer runs without it.
     faulthandler.dump_traceback_later(min(header["timeout_seconds"], 86_400) + 1, exit=True)
     try:
-        document = run(Job(*header["job"]), body)
+        document = Job(body, *header["job"]).run()
     except WebError as error:
         return {"error": type(error).__name__, "message": str(error)}, b""
     except MemoryError:

@@ -5,17 +5,19 @@ import time
 from collections import OrderedDict
 from dataclasses import dataclass, replace
 
+from cachetools import FIFOCache
+
 from webreach.fetching.snapshot import Snapshot
 from webreach.net.freshness import Freshness
 from webreach.policy.destination import Destination
 from webreach.policy.request import Request
 
-MAX_ROUTES = 4096
+MAX_REDIRECTS_HELD = 4096
 REVALIDATION_SECONDS = 3600
 """How much longer a page is held if its server can say that it has not changed."""
 
 Key = tuple[Request, str | None]
-"""A request, and the session that it is private to."""
+"""A request, and the session or vendor that it is private to."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -34,24 +36,24 @@ class Fetched:
 
 
 class PageCache:
-    """A page is held once, under its final request. Requests that led to it are remembered as routes."""
+    """A page is held once, under its final request. Requests that led to it are remembered as redirects."""
 
     def __init__(self, max_bytes: int, max_age_seconds: float) -> None:
         self._max_bytes = max_bytes
         self._max_age_seconds = max_age_seconds
         self._pages: OrderedDict[Key, tuple[Fetched, int]] = OrderedDict()
-        self._routes: OrderedDict[Key, tuple[tuple[Request, ...], Request, float]] = OrderedDict()
+        self._redirects: FIFOCache[Key, tuple[tuple[Request, ...], Request, float]] = FIFOCache(MAX_REDIRECTS_HELD)
         self.size_bytes = 0
 
     def get(self, request: Request, session: str) -> Fetched | None:
         """What is held. Its freshness says whether it may still be served."""
         for owner in (session, None):
-            lead, final, route_until = self._routes.get((request, owner), ((), request, math.inf))
+            lead, final, redirect_until = self._redirects.get((request, owner), ((), request, math.inf))
             if (final, owner) in self._pages:
                 page, _ = self._pages[final, owner]
                 if self._is_worth_holding(page):
                     self._pages.move_to_end((final, owner))
-                    freshness = replace(page.freshness, until=min(page.freshness.until, route_until))
+                    freshness = replace(page.freshness, until=min(page.freshness.until, redirect_until))
                     return replace(page, hops=lead + page.hops, freshness=freshness)
         return None
 
@@ -59,28 +61,31 @@ class PageCache:
         """Replace what was known of this request. What cannot be read is worth trying again, so it is not kept."""
         owner = fetched.private_to
         for key in ((request, owner), (fetched.final, owner)):
-            self._routes.pop(key, None)
+            self._redirects.pop(key, None)
             self._drop(key)
         if not fetched.snapshot.readable:
             return
         lead, own_hops = fetched.split(request)
         if request != fetched.final:
-            self._routes[request, owner] = (lead, fetched.final, fetched.freshness.until)
-            if len(self._routes) > MAX_ROUTES:
-                self._routes.popitem(last=False)
+            self._redirects[request, owner] = (lead, fetched.final, fetched.freshness.until)
         self._pages[fetched.final, owner] = (replace(fetched, hops=own_hops), 0)
         self.reweigh(fetched)
 
     def forget(self, request: Request, session: str) -> None:
         for key in self._keys_of(request.to, session):
-            self._routes.pop(key, None)
+            self._redirects.pop(key, None)
             self._drop(key)
+
+    def clear(self) -> None:
+        self._pages.clear()
+        self._redirects.clear()
+        self.size_bytes = 0
 
     def expire(self, to: Destination, session: str) -> None:
         """Whoever is paging through it may go on, but any other call asks the server."""
         for key in self._keys_of(to, session):
-            if key in self._routes:
-                self._routes[key] = (*self._routes[key][:2], 0)
+            if key in self._redirects:
+                self._redirects[key] = (*self._redirects[key][:2], 0)
             if key in self._pages:
                 page, counted = self._pages[key]
                 self._pages[key] = (replace(page, freshness=replace(page.freshness, until=0)), counted)
@@ -110,7 +115,7 @@ class PageCache:
 
     def _keys_of(self, to: Destination, session: str) -> list[Key]:
         """Whatever headers it was read with."""
-        return [key for key in (*self._routes, *self._pages) if key[0].to == to and key[1] in (session, None)]
+        return [key for key in (*self._redirects, *self._pages) if key[0].to == to and key[1] in (session, None)]
 
     def _drop(self, key: Key) -> None:
         if key in self._pages:

@@ -2,28 +2,36 @@
 
 import math
 import re
-from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
+import sys
+from collections.abc import AsyncIterator, Mapping
 from contextlib import aclosing, asynccontextmanager
 from dataclasses import dataclass, field, replace
+from functools import partial
 from string import punctuation
 from urllib.parse import quote
 
 import httpx2
+from cachetools import TTLCache
 
 from webreach.config.settings import Settings
 from webreach.config.tables import FetchSettings
-from webreach.errors import BadRedirect, BadUrl, PrivateAddress, UnsupportedType
+from webreach.errors import BadRedirect, BadUrl, PrivateAddress, Refused, UnsupportedType
 from webreach.extraction.document import Document
 from webreach.extraction.sniff import SNIFF_BYTES, Kind, looks_like_json, sniff, unsupported_type
 from webreach.fetching.cookies import Cookies
-from webreach.gate.permit import Trip
+from webreach.fetching.robots import Robots
+from webreach.gate.call_log import Entry
+from webreach.gate.gate import Permit
 from webreach.net.client import Client
 from webreach.net.freshness import stated_seconds
 from webreach.net.response import Response
+from webreach.net.tasks import Locks, in_thread
 from webreach.policy.destination import Destination, parse_link
 from webreach.policy.request import Request
 
 MAX_REDIRECTS = 10
+MAX_ROBOTS_FILES = 256
+ROBOTS_SECONDS = 3600
 ERROR_BODY_BYTES = 256 * 1024
 ACCEPT = "text/markdown, text/html;q=0.9, application/xhtml+xml;q=0.9, */*;q=0.8"
 ACCEPT_HTML = ("Accept", "text/html, application/xhtml+xml, */*;q=0.8")
@@ -54,7 +62,7 @@ class Download:
 
 
 @dataclass(slots=True)
-class Route:
+class RedirectChain:
     """The hops of one fetch so far. Cookies live no longer than this."""
 
     hops: list[Request] = field(default_factory=list)
@@ -64,6 +72,9 @@ class Route:
     """For a page that is already held, the headers that let its server answer 304."""
     max_seconds: float = math.inf
     """A page holds no longer than the redirects that led to it, or the data that its scripts loaded."""
+    max_bytes: int = sys.maxsize
+    """For a body that must be smaller than the settings ask."""
+    obeys_robots: bool = True
 
     @property
     def hash_route(self) -> str:
@@ -83,69 +94,89 @@ class Downloader:
         self._settings = settings.fetch
         self._keys = settings.keys
         self._client = client
+        self._robots: TTLCache[str, Robots] = TTLCache(MAX_ROBOTS_FILES, ROBOTS_SECONDS)
+        self._locks = Locks()
 
-    async def download(
-        self,
-        request: Request,
-        trip: Trip,
-        route: Route,
-        before_hop: Callable[[Destination, Trip], Awaitable[None]] | None = None,
-    ) -> Download:
+    async def download(self, request: Request, permit: Permit, chain: RedirectChain) -> Download:
         """Follow redirects to a reply of any other status. Of an error's body, only the start is read."""
         while True:
-            if len(route.hops) > MAX_REDIRECTS:
+            if len(chain.hops) > MAX_REDIRECTS:
                 raise BadRedirect(
-                    f"{route.hops[0].to.url} redirected more than {MAX_REDIRECTS} times, probably in a loop. "
+                    f"{chain.hops[0].to.url} redirected more than {MAX_REDIRECTS} times, probably in a loop. "
                     "Try another address."
                 )
-            trip.check(request)
-            if before_hop:
-                await before_hop(request.to, trip)
-            route.hops.append(request)
-            async with self.send(request, trip, route) as response:
+            permit.check(request)
+            if chain.obeys_robots:
+                await self.obey_robots(request.to, permit)
+            chain.hops.append(request)
+            async with self.send(request, permit.entry, chain) as response:
                 location = next((value for name, value in response.headers.raw if name.lower() == b"location"), None)
                 if response.status not in _REDIRECTS or not location:
-                    return await self._read(request.to, response, route)
-                route.cookies.store(request.to, response.headers)
-                route.depends_on(response.headers)
+                    return await self._read(request.to, response, chain)
+                chain.cookies.store(request.to, response.headers)
+                chain.depends_on(response.headers)
                 if response.declared_bytes == 0:
                     await response.read(0)  # keeps the connection; any other redirect body is left unread
             # Bytes outside ASCII go back as they came, whatever charset the server meant.
             request = redirected(request, quote(location, safe=punctuation), keep_method=response.status in (307, 308))
 
     @asynccontextmanager
-    async def send(self, request: Request, trip: Trip, route: Route) -> AsyncIterator[Response]:
+    async def send(self, request: Request, entry: Entry, chain: RedirectChain) -> AsyncIterator[Response]:
         """One hop that has been decided, with our headers and those that the user attached to its origin."""
         attached = self._keys.headers_for(request.to.origin)
-        route.credentialed |= bool(attached)
+        chain.credentialed |= bool(attached)
         accept = ACCEPT_HTML if self._settings.render == "always" else ("Accept", ACCEPT)
-        defaults = (accept, ("Accept-Language", self._settings.accept_language), *route.conditions.get(request, ()))
-        headers = (*defaults, *request.headers, *route.cookies.headers_for(request.to), *attached)
-        trip.sent.append(request.to.url)
-        trip.bytes_sent += len(request.body or b"")
+        defaults = (accept, ("Accept-Language", self._settings.accept_language), *chain.conditions.get(request, ()))
+        headers = (*defaults, *request.headers, *chain.cookies.headers_for(request.to), *attached)
+        entry.sent.append(request.to.url)
+        entry.bytes_sent += len(request.body or b"")
         try:
             async with self._client.send(replace(request, headers=headers)) as response:
                 try:
                     yield response
                 finally:
-                    trip.bytes_received += response.wire_bytes
+                    entry.bytes_received += response.wire_bytes
         except PrivateAddress:  # the lookup's answer was refused, so this hop never left
-            trip.sent.remove(request.to.url)
-            trip.bytes_sent -= len(request.body or b"")
+            entry.sent.remove(request.to.url)
+            entry.bytes_sent -= len(request.body or b"")
             raise
 
-    async def _read(self, to: Destination, response: Response, route: Route) -> Download:
+    async def obey_robots(self, to: Destination, permit: Permit) -> None:
+        """Raise if the user wants robots.txt respected, and it disallows this address."""
+        if self._settings.respect_robots:
+            async with self._locks[to.origin]:
+                if (robots := self._robots.get(to.origin)) is None:
+                    robots = self._robots[to.origin] = await self._read_robots(to, permit)
+            robots.require_allowed(to, self._settings.user_agent)
+
+    async def _read_robots(self, to: Destination, permit: Permit) -> Robots:
+        request = Request(replace(to, target="/robots.txt"), headers=(("Accept", "text/plain, */*;q=0.5"),))
+        # Leave to read one path of a host is leave to read its robots.txt. Redirects are decided as usual.
+        permit = replace(permit, also_covers=request, only_under=None)
+        try:
+            reply = await self.download(request, permit, RedirectChain(obeys_robots=False))
+        except UnsupportedType:
+            return Robots(to, 200, b"")
+        except Refused as error:
+            raise type(error)(
+                f"The robots.txt of {to.authority} cannot be read, and fetch.respect_robots is on. {error}"
+            ) from None
+        return await in_thread(partial(Robots, to, reply.status, reply.body))
+
+    async def _read(self, to: Destination, response: Response, chain: RedirectChain) -> Download:
         content_type = next(reversed(response.headers.get_list("content-type")), None)
         if response.status >= 300:
             body = await response.read_start(ERROR_BODY_BYTES)
             kind = sniff(body, content_type, to.url)
         else:
-            body, kind = await self._read_page(to, response, content_type)
-        if route.credentialed:  # a page can echo the headers that it was sent
+            body, kind = await self._read_page(to, response, content_type, chain.max_bytes)
+        if chain.credentialed:  # a page can echo the headers that it was sent
             body = self._keys.secrets().redact_bytes(body)
         return Download(to, response.status, content_type, body, kind, response.headers)
 
-    async def _read_page(self, to: Destination, response: Response, content_type: str | None) -> tuple[bytes, Kind]:
+    async def _read_page(
+        self, to: Destination, response: Response, content_type: str | None, max_bytes: int
+    ) -> tuple[bytes, Kind]:
         limits = self._settings
         async with aclosing(response.chunks(max(limits.max_bytes, limits.max_document_bytes))) as chunks:
             head, ended = b"", False
@@ -153,7 +184,7 @@ class Downloader:
                 chunk = await anext(chunks, None)
                 head, ended = head + (chunk or b""), chunk is None
             kind = sniff(head, content_type, to.url)
-            response.max_bytes = max_bytes_for(kind, limits)
+            response.max_bytes = min(max_bytes_for(kind, limits), max_bytes)
             if kind == "binary" and (ended or "content-encoding" not in response.headers):
                 raise unsupported_type(content_type, len(head) if ended else response.declared_bytes)
             if max(len(head), response.declared_bytes or 0) > response.max_bytes:
@@ -189,17 +220,17 @@ def redirected(request: Request, location: str, *, keep_method: bool = False) ->
     return Request(to, headers=tuple(each for each in kept if same_origin or each == ACCEPT_HTML))
 
 
-def after_refresh(download: Download, page: Document, route: Route) -> Request | None:
+def after_refresh(download: Download, page: Document, chain: RedirectChain) -> Request | None:
     """The request that the page refreshes to, if a reader would end up elsewhere."""
     in_header = _HEADER.match(download.headers.get("refresh", ""))
     if not (target := in_header[1] if in_header else page.refresh_url):
         return None
     try:
-        request = redirected(route.hops[-1], target)
+        request = redirected(chain.hops[-1], target)
     except BadUrl:  # a link into an app, for one: a browser keeps showing the page
         return None
-    cookies = route.cookies.headers_for(request.to)
-    route.cookies.store(download.to, httpx2.Headers(download.headers))
+    cookies = chain.cookies.headers_for(request.to)
+    chain.cookies.store(download.to, httpx2.Headers(download.headers))
     # Reloading the same address brings something new only with a new cookie.
     is_reload = request.to.url.removesuffix("?") == download.to.url.removesuffix("?")
-    return None if is_reload and cookies == route.cookies.headers_for(request.to) else request
+    return None if is_reload and cookies == chain.cookies.headers_for(request.to) else request

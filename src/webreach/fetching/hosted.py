@@ -1,93 +1,32 @@
-"""A fetch that a model's vendor makes. It is decided as a local one is, and kept so that paging and find work."""
+"""Have a model's vendor load a page. It is decided as a local one is, and kept so that paging and find work."""
 
-import asyncio
 import time
-from collections.abc import Awaitable, Callable
 from dataclasses import fields, replace
 from functools import partial
-from weakref import WeakValueDictionary
 
-from webreach.backends import Backends
-from webreach.config.settings import Settings
-from webreach.errors import (
-    Refused,
-    RequestRefused,
-    ResponseTooLarge,
-    ToolFailed,
-    UnexpectedReply,
-)
+from webreach.errors import Refused, RequestRefused, ResponseTooLarge, ToolFailed, UnexpectedReply, Unreadable
 from webreach.extraction.html.characters import visible
 from webreach.extraction.sniff import SNIFF_BYTES, sniff
-from webreach.fetching.cache import Fetched, PageCache
-from webreach.fetching.call import Fetch, Measure, Outcome, Reading
-from webreach.fetching.download import Download, max_bytes_for
-from webreach.fetching.snapshot import Snapshot, Workshop, convert_download
-from webreach.fetching.versions import Versions
+from webreach.fetching.cache import Fetched
+from webreach.fetching.download import Download, RedirectChain, max_bytes_for
+from webreach.fetching.local import LocalLoader
+from webreach.fetching.page import HostedPage, Page
+from webreach.fetching.snapshot import Snapshot
 from webreach.gate.call_log import Entry
-from webreach.gate.gate import Gate
-from webreach.gate.permit import Trip
+from webreach.gate.gate import Gate, Permit
+from webreach.gate.questions import Ask
 from webreach.gate.training import require_consent
 from webreach.net.dial import check_if_known
 from webreach.net.freshness import Freshness
-from webreach.net.resolve import Resolver, system_resolver
-from webreach.net.tasks import deadline
-from webreach.passages.query import Query
+from webreach.net.resolve import Resolver
 from webreach.policy.destination import Destination
 from webreach.policy.request import Request
-from webreach.searching.found import HostedPage
-from webreach.services.call import Link
 from webreach.services.clean_results import destination_of
+from webreach.services.client import ServiceClient
 from webreach.services.results import Bill, Citation, Retrieved
 from webreach.services.select import Chooser
-from webreach.services.service import Source
+from webreach.services.service import ServiceCall, Source
 from webreach.services.snippets import MAX_TITLE_CHARS, clean_line
-
-RobotsCheck = Callable[[Destination, Trip], Awaitable[None]]
-
-
-class HostedFetch(Fetch):
-    """One call."""
-
-    def __init__(self, gate: Gate, backends: Backends, versions: Versions, chooser: Chooser, bill: Bill) -> None:
-        super().__init__(gate, backends, versions)
-        self._chooser = chooser
-        self._bill = bill
-
-    async def run(
-        self, request: Request, query: Query, entry: Entry, *, refresh: bool = False, measure: Measure | None = None
-    ) -> Outcome:
-        gate, backends = self._gate, self._backends
-        gate.screen(request)
-        source = self._chooser.for_hosted_fetch()
-        _require_plain(request, source)
-        trip = await gate.admit(
-            request, entry, f"Through {source.name} at {source.to.site}, which is sent this address"
-        )
-        await require_consent(gate, backends.consents, source.route)
-        seconds = backends.settings.fetch.timeout_seconds
-        link = Link(backends.pool, source, self._bill, seconds)
-        doing, robots = f"Fetching {request.to.url} through {link.label}", backends.fetcher.robots
-        try:
-            async with self.within, deadline(seconds, doing, "fetch.timeout_seconds"):
-                continues = await self._versions.has_read(request, query)
-                fetched, cached = await backends.hosted.get(
-                    request, trip, source, link, robots, refresh=refresh, continues=continues
-                )
-                outcome = await self._read(Reading(request, query, fetched, cached), trip, measure)
-        finally:
-            entry.sent, entry.cost_usd = trip.sent + link.sent, link.bill.usage.fee_usd
-            entry.bytes_sent, entry.bytes_received = link.bytes_sent, trip.bytes_received + link.bytes_received
-        backends.hosted.cache.reweigh(fetched)  # reading a page may make it grow
-        snapshot = fetched.snapshot
-        assert isinstance(snapshot, _HostedSnapshot)
-        page = HostedPage(
-            **{each.name: getattr(outcome.page, each.name) for each in fields(outcome.page)},
-            model=source.route.model or None,
-            verbatim=snapshot.verbatim,
-            usage=link.bill.usage,
-            citations=snapshot.citations,
-        )
-        return replace(outcome, page=page)
 
 
 class _HostedSnapshot(Snapshot):
@@ -95,71 +34,96 @@ class _HostedSnapshot(Snapshot):
     citations: tuple[Citation, ...]
 
 
-class HostedPages:
-    """The pages that vendors have fetched, for every session."""
+class HostedLoader:
+    """For one call. The `local` loader converts what the vendor sends, and reads robots.txt."""
 
-    def __init__(self, settings: Settings, resolver: Resolver | None) -> None:
-        self._settings = options = settings.fetch
+    _source: Source
+    """Known once the call is admitted."""
+
+    def __init__(
+        self, client: ServiceClient, chooser: Chooser, bill: Bill, local: LocalLoader, resolver: Resolver
+    ) -> None:
+        self._client, self._chooser, self._local = client, chooser, local
+        self._settings = client.settings.fetch
+        self._bill = Bill(part_of=bill)
         # An intranet address must not reach the vendor.
-        self._require_public = partial(check_if_known, resolver=resolver or system_resolver, reach=settings.reach)
-        self._workshop = Workshop(options.timeout_seconds)
-        self.cache = PageCache(options.cache_bytes, options.cache_seconds)
-        self._under_way: WeakValueDictionary[tuple[Request, str], asyncio.Lock] = WeakValueDictionary()
+        self._require_public = partial(check_if_known, resolver=resolver, reach=client.settings.reach)
 
-    async def get(
-        self,
-        request: Request,
-        trip: Trip,
-        source: Source,
-        link: Link,
-        robots: RobotsCheck | None,
-        *,
-        refresh: bool,
-        continues: bool,
-    ) -> tuple[Fetched, bool]:
-        """The page, and whether it was at hand. One model's account never answers for another's."""
-        asked_at, continuing_seconds = time.time(), self._settings.cache_seconds * continues
-        async with self._under_way.setdefault((request, source.identity), asyncio.Lock()):
-            fetched = None if refresh else self.cache.get(request, source.identity)
-            if fetched and not fetched.freshness.holds_for(asked_at, continuing_seconds=continuing_seconds):
-                fetched = None
-            cached = fetched is not None
-            if fetched is None:
-                await self._require_public(request.to)
-                if robots:
-                    await robots(request.to, trip)
-                fetched = await self._load(request, source, link)
-                # Kept even if it is withheld below: once its host is allowed, it need not be paid for again.
-                self.cache.put(request, fetched)
-        for hop in fetched.hops:
-            try:
-                trip.check(hop)
-                if hop.to.host != request.to.host:
-                    await self._require_public(hop.to)
-                if robots and hop != request:
-                    await robots(hop.to, trip)
-            except Refused as error:
-                why = error.message.split("which was not requested. ")[-1]
-                where = f"{source.service.label} reports content from {hop.to.url} for {request.to.url}"
-                raise type(error)(f"{where}, so the page is withheld. {why}") from None
-        return fetched, cached
+    @property
+    def vendor(self) -> str:
+        return self._source.identity
 
-    async def _load(self, request: Request, source: Source, link: Link) -> Fetched:
-        assert source.service.fetch is not None
-        got = await source.service.fetch(link, request.to)
-        final = _reported(got.final_url, link) if got.final_url else request
-        others = [_reported(url, link) for url in dict.fromkeys(got.other_urls)]
-        download = self._download(got, final.to, link.label)
-        document = await self._workshop.run(download, partial(convert_download, download, "main"))
+    @property
+    def through(self) -> str:
+        return f" through {self._source.service.label}"
+
+    async def admit(self, gate: Gate, request: Request, entry: Entry, ask: Ask | None) -> Permit:
+        gate.screen(request)
+        self._source = source = self._chooser.for_hosted_fetch()
+        _require_plain(request, source)
+        remark = f"Through {source.name} at {source.to.site}, which is sent this address"
+        # The vendor is not sent the fragment, so every hash route is one page.
+        permit = await gate.admit(Request(replace(request.to, fragment="")), entry, remark, ask=ask)
+        await require_consent(gate, source.route, ask=ask)
+        return permit
+
+    async def load(
+        self, request: Request, permit: Permit, chain: RedirectChain, raw: bool, held: Fetched | None
+    ) -> Fetched:
+        service, label = self._source.service, self._source.service.label
+        assert service.fetch is not None
+        await self._require_public(request.to)
+        await self._local.downloader.obey_robots(request.to, permit)
+        seconds = permit.started_at + self._settings.timeout_seconds - time.monotonic()
+        got = await service.fetch(
+            ServiceCall(self._client, self._source, permit.entry, self._bill, seconds), request.to
+        )
+        final = _reported(got.final_url, label) if got.final_url else request
+        others = [_reported(url, label) for url in dict.fromkeys(got.other_urls)]
+        download = self._download(got, final.to, label)
+        document = await self._local.converter.convert(download)
+        if isinstance(document, Unreadable):
+            raise document
         if download.kind == "text":
             document = replace(document, markdown=visible(document.markdown.replace("\0", "")))
         document = replace(document, title=clean_line(got.title or "", MAX_TITLE_CHARS) or document.title)
-        notes = _notes(got, link.label, request.to, final.to)
-        snapshot = _HostedSnapshot(download, document, notes=notes, source=source.service.name)
+        snapshot = _HostedSnapshot(
+            download, document, notes=_notes(got, label, request.to, final.to), source=service.name
+        )
         snapshot.verbatim, snapshot.citations = not got.is_account, got.citations
         hops = dict.fromkeys([request, final, *others])
         freshness = Freshness.of({}, time.time(), self._settings.cache_seconds, is_data=download.is_json)
-        return Fetched(snapshot, tuple(hops), final, freshness, source.identity)
+        return Fetched(snapshot, tuple(hops), final, freshness, self.vendor)
+
+    def suits(self, snapshot: Snapshot, permit: Permit) -> bool:
+        return True
+
+    async def check_hops(self, fetched: Fetched, permit: Permit) -> None:
+        """The vendor has made them already, so all that can be done is to withhold the page."""
+        asked, label = permit.request, self._source.service.label
+        for hop in fetched.hops:
+            saying = f"{label} reports content from {hop.to.url} for {asked.to.url}, so the page is withheld."
+            permit.check(hop, saying=saying)
+            try:
+                if hop.to.host != asked.to.host:
+                    await self._require_public(hop.to)
+                if hop != asked:
+                    await self._local.downloader.obey_robots(hop.to, permit)
+            except Refused as error:
+                raise type(error)(f"{saying} {error}") from None
+
+    async def styled(self, snapshot: Snapshot, permit: Permit) -> Snapshot:
+        return snapshot
+
+    def sign(self, page: Page, snapshot: Snapshot) -> Page:
+        assert isinstance(snapshot, _HostedSnapshot)
+        return HostedPage(
+            **{each.name: getattr(page, each.name) for each in fields(page)},
+            model=self._source.route.model or None,
+            verbatim=snapshot.verbatim,
+            usage=self._bill.usage,
+            citations=snapshot.citations,
+        )
 
     def _download(self, got: Retrieved, to: Destination, label: str) -> Download:
         if not got.body.strip():
@@ -170,10 +134,10 @@ class HostedPages:
         return Download(to, 200, got.content_type, got.body, kind)
 
 
-def _reported(url: str, link: Link) -> Request:
+def _reported(url: str, label: str) -> Request:
     if (to := destination_of(url)) is None:
-        raise UnexpectedReply.of(link.label, "it names a source that is not a web address")
-    return Request(to)
+        raise UnexpectedReply.of(label, "it names a source that is not a web address")
+    return Request(replace(to, fragment=""))
 
 
 def _require_plain(request: Request, source: Source) -> None:

@@ -1,23 +1,18 @@
 """Name what an error status means."""
 
 import math
-from contextlib import suppress
 from http import HTTPStatus
 from typing import NoReturn
 
-from webreach.errors import HttpError, LoginRequired, RateLimited, WebError
+from webreach.errors import HttpError, LoginRequired, RateLimited
 from webreach.extraction.document import Document
 from webreach.fetching.download import Download
-from webreach.fetching.snapshot import convert_download
 from webreach.net.retry import retry_after_seconds
 
 
-def raise_for_status(download: Download, method: str) -> NoReturn:
+def raise_for_status(download: Download, page: Document, method: str) -> NoReturn:
+    """`page` is what the error's body says."""
     status = download.status
-    page = Document("")
-    if download.kind in ("html", "text"):
-        with suppress(WebError):
-            page = convert_download(download, "main")
     if download.headers.get("cf-mitigated") == "challenge" or "x-amzn-waf-action" in download.headers:
         page = Document("", obstacle="bot_challenge")
     if page.obstacle == "bot_challenge" or (page.obstacle == "login_wall" and status == 403):

@@ -5,6 +5,7 @@ from typing import Any
 
 from webreach.extraction.document import Document, Image
 from webreach.passages.query import Part, Passage, Query, View
+from webreach.services.results import Citation, Usage
 
 
 @dataclass(frozen=True, slots=True)
@@ -85,3 +86,12 @@ class Page:
         for passage in values["passages"]:
             del passage["markdown"], passage["source"]
         return values
+
+
+@dataclass(frozen=True, slots=True)
+class HostedPage(Page):
+    model: str | None = None
+    verbatim: bool = True
+    """False when the text is a model's account of the page."""
+    usage: Usage = field(default_factory=Usage)
+    citations: tuple[Citation, ...] = ()

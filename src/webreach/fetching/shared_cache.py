@@ -94,7 +94,7 @@ def _take(bodies: BytesIO, size: int) -> bytes:
     return body
 
 
-class SharedPages:
+class SharedCache:
     """`at:URL` leads to a final URL or to a stamp, and `page:STAMP` holds one version, which never changes."""
 
     def __init__(self, store: Store, cache: PageCache, settings: Settings) -> None:
@@ -187,16 +187,16 @@ def _may_share(fetched: Fetched) -> bool:
 
 
 def _is_plain(request: Request) -> bool:
-    """A header that a caller set may be a key, whatever it is called. "#" is none: it marks a hash route's page."""
-    return request.method == "GET" and all(name == "#" for name, _ in request.headers)
+    """A header that a caller set may be a key, whatever it is called."""
+    return request.method == "GET" and not request.headers
 
 
 def _spell(request: Request) -> list[str]:
-    return [request.to.url, *(route for _, route in request.headers)]
+    return [request.to.url, request.hash_route]
 
 
 def _read(spelt: list[str]) -> Request:
-    return Request(parse_url(spelt[0]), headers=tuple(("#", route) for route in spelt[1:]))
+    return Request(replace(parse_url(spelt[0]), fragment=spelt[1]))
 
 
 def _policy_digest(settings: Settings) -> str:

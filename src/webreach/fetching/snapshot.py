@@ -1,103 +1,43 @@
 """One version of a page: its body, and the views converted from it so far."""
 
 import asyncio
-import threading
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
 from dataclasses import replace
-from functools import cache
-from typing import TypeVar
+from functools import partial
 
 from webreach.errors import Unreadable
-from webreach.extraction.convert import convert, pages_at_once
 from webreach.extraction.document import Document, TextView, has_full_view
+from webreach.extraction.job import Job
+from webreach.extraction.pool import ConversionPool
 from webreach.fetching.download import Download
-from webreach.gate.permit import Trip
-from webreach.net.tasks import in_thread
+from webreach.gate.gate import Permit
+from webreach.net.tasks import Locks
+from webreach.passages.query import Part, Query
 from webreach.passages.reader import Reader
 from webreach.policy.request import Request
 
-T = TypeVar("T")
-
-SMALL_BYTES = 256 * 1024
-LARGE_BYTES = 1024 * 1024
-TURN_SECONDS = 0.25  # longer than a worker takes to start
-
-_job = threading.local()
+Converted = Document | Unreadable
+"""A view, or why there is none."""
 
 
-class Workshop:
-    """Conversions run on threads, in queues by size so that large ones cannot hold up small ones."""
-
-    def __init__(self, timeout_seconds: float) -> None:
-        self._timeout_seconds = timeout_seconds
-        turns = asyncio.Semaphore(pages_at_once())
-        self._small = _Queue(turns, max_jobs=4)
-        self._medium = _Queue(turns, max_jobs=2)
-        self._large = _Queue(asyncio.Semaphore(pages_at_once()), max_jobs=3)
-
-    async def run(self, download: Download, work: Callable[[], T]) -> T:
-        stop = threading.Event()
-
-        def stoppable() -> T:
-            _job.stop, _job.timeout_seconds = stop, self._timeout_seconds
-            return work()
-
-        async with self._queue_for(download).turn():
-            try:
-                return await in_thread(stoppable)
-            finally:
-                stop.set()
-
-    def _queue_for(self, download: Download) -> "_Queue":
-        if len(download.body) > LARGE_BYTES or download.kind in ("pdf", "office"):
-            return self._large
-        return self._medium if len(download.body) > SMALL_BYTES else self._small
-
-
-class _Queue:
-    """More jobs at once than there are cores for would end no sooner. So only a slow job gets company."""
-
-    def __init__(self, turns: asyncio.Semaphore, max_jobs: int) -> None:
-        self._jobs = asyncio.Semaphore(max_jobs)
-        self._turns = turns
-
-    @asynccontextmanager
-    async def turn(self) -> AsyncIterator[None]:
-        async with self._jobs:
-            await self._turns.acquire()
-            end_turn = cache(self._turns.release)  # whichever comes first ends it, once
-            timer = asyncio.get_running_loop().call_later(TURN_SECONDS, end_turn)
-            try:
-                yield
-            finally:
-                timer.cancel()
-                end_turn()
-
-
-def convert_download(download: Download, view: TextView) -> Document:
-    """Runs inside `Workshop.run`, whose caller can cancel it."""
-    return convert(
-        download.body,
-        url=download.to.url,
-        content_type=download.content_type,
-        view=view,
-        sheets=download.sheets,
-        timeout_seconds=_job.timeout_seconds,
-        stop=_job.stop,
-    )
+class _NotConverted(Exception):
+    def __init__(self, view: TextView) -> None:
+        self.view = view
 
 
 class Snapshot:
     def __init__(
-        self, download: Download, main: Document | Unreadable, *, notes: tuple[str, ...] = (), source: str = "local"
+        self, download: Download, main: Converted, *, notes: tuple[str, ...] = (), source: str = "local"
     ) -> None:
         self.download = replace(download, headers={})
         self.main = main
-        """The main view, or why there is none. The raw view can still be read."""
+        """Without a main view, the raw one can still be read."""
         self.notes = notes
         self.source = source
-        self.reader = Reader(self._loader(self.download, main))
+        self.views: dict[TextView, Converted] = {"main": main}
+        if not has_full_view(download.kind):
+            self.views["full"] = main
+        # The reader holds no reference to the snapshot, so that one dropped from the cache is freed at once.
+        self.reader = Reader(partial(_view, self.views))
 
     @property
     def readable(self) -> bool:
@@ -108,23 +48,62 @@ class Snapshot:
         sheet_chars = sum(map(len, (self.download.sheets or {}).values()))
         return 2048 + len(self.download.body) + sheet_chars + self.reader.size_bytes
 
+    def source_of(self, view: TextView) -> Download:
+        return self.download
+
+    def own(self, query: Query) -> Query:
+        """The query as it applies to this page."""
+        return query
+
     def sheets_wanted(self, view: TextView) -> tuple[str, ...]:
         """For the main view, or one that has been read."""
         return self.reader.document(view).style_sheets if self.readable else ()
 
-    def posts_wanted(self, trip: Trip) -> list[Request]:
+    def posts_wanted(self, permit: Permit) -> list[Request]:
         """Only a rendered page makes any."""
         return []
 
-    @staticmethod
-    def _loader(download: Download, main: Document | Unreadable) -> Callable[[TextView], Document]:
-        """Holds no reference to the snapshot, so that one dropped from the cache is freed at once."""
 
-        def load(view: TextView) -> Document:
-            if view == "raw" or (view == "full" and has_full_view(download.kind)):
-                return convert_download(download, view)
-            if isinstance(main, Unreadable):
-                raise main
-            return main
+class Converter:
+    """Has the pool do a fetch's heavy work. Cancelling a call stops its conversion."""
 
-        return load
+    def __init__(self, pool: ConversionPool, timeout_seconds: float) -> None:
+        self.pool = pool
+        self._timeout_seconds = timeout_seconds
+        self._locks = Locks()
+
+    async def convert(self, download: Download, view: TextView = "main") -> Converted:
+        try:
+            job = Job.of(download.body, download.content_type, download.to.url, view, download.sheets)
+            with self.pool.converting(job, self._timeout_seconds) as document:
+                return await asyncio.wrap_future(document)
+        except Unreadable as error:
+            return error
+
+    async def read(self, snapshot: Snapshot, query: Query) -> Part:
+        """Only the reading itself shows which views it needs. What it has indexed by then is kept."""
+        reader, views, converted = snapshot.reader, snapshot.views, []
+        try:
+            while not reader.is_ready(query):
+                try:
+                    work = self.pool.reading(partial(reader.read, query), len(snapshot.download.body))
+                    return await asyncio.wrap_future(work)
+                except _NotConverted as missing:
+                    view = missing.view
+                async with self._locks[snapshot, view]:
+                    if view not in views:
+                        views[view] = await self.convert(snapshot.source_of(view), view)
+                        converted.append(view)
+            return reader.read(query)
+        finally:
+            for view in converted:
+                if isinstance(views[view], Unreadable):  # the next call tries again
+                    del views[view]
+
+
+def _view(views: dict[TextView, Converted], view: TextView) -> Document:
+    if (converted := views.get(view)) is None:
+        raise _NotConverted(view)
+    if isinstance(converted, Unreadable):
+        raise converted
+    return converted

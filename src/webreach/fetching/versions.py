@@ -1,9 +1,10 @@
 """Which version of each page a reader was shown, so that paging never silently mixes two."""
 
 import time
-from collections import OrderedDict
 from collections.abc import Iterable
 from typing import TYPE_CHECKING, Protocol
+
+from cachetools import FIFOCache
 
 from webreach.errors import PageChanged
 from webreach.extraction.document import Document, TextView
@@ -26,7 +27,7 @@ _CHANGED_LATELY = "The page changed lately. If your earlier part is from before 
 _CANNOT_COMPARE = "The gateway cannot compare this part's version with other parts'. The page may change between them."
 
 
-class Ledger(Protocol):
+class VersionLog(Protocol):
     """Where the versions that were shown are written down."""
 
     spans_replicas: bool
@@ -35,17 +36,16 @@ class Ledger(Protocol):
         """Of a view's text and of the whole page, with a space between."""
 
     async def recent(self, key: str) -> list[str] | None:
-        """The versions written under a key, oldest first. None if the ledger cannot be read."""
+        """The versions written under a key, oldest first. None if the log cannot be read."""
 
     async def add(self, keys: Iterable[str], version: str) -> None: ...
 
 
-class MemoryLedger:
+class MemoryVersionLog:
     spans_replicas = False
 
     def __init__(self, max_keys: int = 4096) -> None:
-        self._max_keys = max_keys
-        self._entries: OrderedDict[int, dict[str, float]] = OrderedDict()
+        self._entries: FIFOCache[int, dict[str, float]] = FIFOCache(max_keys)
 
     def digests(self, snapshot: "Snapshot", view: TextView) -> str:
         # Python keeps these with the objects, so each later part gets them free.
@@ -59,22 +59,20 @@ class MemoryLedger:
         for key in map(hash, keys):
             others = [each for each in self._entries.pop(key, {}).items() if each[0] != version]
             self._entries[key] = dict([*others, (version, time.monotonic())][-MAX_VERSIONS:])
-        while len(self._entries) > self._max_keys:
-            self._entries.popitem(last=False)
 
 
 class Versions:
     """By default, one session's own memory.
 
-    A gateway passes a `ledger` that outlives its sessions, and the `reader` to file them under. Each reading is also
+    A gateway passes a `log` that outlives its sessions, and the `reader` to file them under. Each reading is also
     filed under no reader, for clients that cannot be told apart and those that open a new session for every call.
     """
 
-    def __init__(self, ledger: Ledger | None = None, reader: str | None = None) -> None:
-        self._own = MemoryLedger()
-        self._ledger = ledger or self._own
+    def __init__(self, log: VersionLog | None = None, reader: str | None = None) -> None:
+        self._own = MemoryVersionLog()
+        self._log = log or self._own
         self._reader = reader
-        self._offsets_read: OrderedDict[str, set[int] | None] = OrderedDict()
+        self._offsets_read: FIFOCache[str, set[int] | None] = FIFOCache(MAX_PAGES_IN_READING)
         """Since each page was last begun. None once it has been read in one piece."""
 
     async def has_read(self, request: Request, query: Query) -> bool:
@@ -84,37 +82,37 @@ class Versions:
         own = _key(self._reader, request.to, _variant(request))
         if own in self._offsets_read:  # whoever asks for a part again wants to know what it says now
             return (offsets := self._offsets_read[own]) is not None and query.start_index not in offsets
-        if self._reader and await self._ledger.recent(own):
+        if self._reader and await self._log.recent(own):
             return True
-        return bool(await self._ledger.recent(_key(None, request.to, _variant(request), query.start_index)))
+        return bool(await self._log.recent(_key(None, request.to, _variant(request), query.start_index)))
 
     async def check(self, request: Request, fetched: "Fetched", query: Query, cached: bool) -> tuple[str, ...]:
         """Raise if this reading continues one of another version. Otherwise return any warning."""
-        ledger, asked, route = self._ledger_for(fetched), request.to, _variant(request)
-        version = _version(ledger, fetched, query)
-        is_shared = ledger is not self._own
-        shown = [] if is_shared and not self._reader else await ledger.recent(_key(self._reader, asked, route))
+        log, asked, route = self._log_for(fetched), request.to, _variant(request)
+        version = _version(log, fetched, query)
+        is_shared = log is not self._own
+        shown = [] if is_shared and not self._reader else await log.recent(_key(self._reader, asked, route))
         if shown:
             if not _is_same(version, shown[-1]):
                 if query.start_index:
                     raise _page_changed(asked, query)
                 return (_CHANGED,)
         elif is_shared:
-            shown = await ledger.recent(_key(None, asked, route))
+            shown = await log.recent(_key(None, asked, route))
             if shown and query.start_index and not all(_is_same(version, each) for each in shown):
                 # Whose offset this is cannot be known, but which versions handed it out can.
-                sources = await ledger.recent(_key(None, asked, route, query.start_index)) or shown
+                sources = await log.recent(_key(None, asked, route, query.start_index)) or shown
                 if not any(_is_same(version, each) for each in sources):
                     raise _page_changed(asked, query)
                 return (_CHANGED_LATELY,)
-        if shown is None or (not is_shared and self._ledger.spans_replicas):
+        if shown is None or (not is_shared and self._log.spans_replicas):
             return (_CANNOT_COMPARE,) if query.start_index or _has_more(fetched, query) else ()
         if not shown and query.start_index:
-            return (_NEW_DOWNLOAD,) if not cached else (_NO_RECORD,) if self._ledger is not self._own else ()
+            return (_NEW_DOWNLOAD,) if not cached else (_NO_RECORD,) if self._log is not self._own else ()
         return ()
 
     async def remember(self, request: Request, fetched: "Fetched", query: Query, next_index: int | None) -> None:
-        ledger, route = self._ledger_for(fetched), _variant(request)
+        log, route = self._log_for(fetched), _variant(request)
         addresses = {request.to, fetched.snapshot.download.to}
         keys = {_key(self._reader, to, route) for to in addresses}
         is_whole = next_index is None and not (query.find or query.fragment or query.view == "outline")
@@ -123,15 +121,13 @@ class Versions:
             self._offsets_read[key] = (
                 offsets | {query.start_index} if query.start_index else None if is_whole else set()
             )
-        while len(self._offsets_read) > MAX_PAGES_IN_READING:
-            self._offsets_read.popitem(last=False)
-        if ledger is not self._own:
+        if log is not self._own:
             keys |= {_key(None, to, route, offset) for to in addresses for offset in (None, next_index)}
-        await ledger.add(keys, _version(ledger, fetched, query))
+        await log.add(keys, _version(log, fetched, query))
 
-    def _ledger_for(self, fetched: "Fetched") -> Ledger:
+    def _log_for(self, fetched: "Fetched") -> VersionLog:
         """Nothing about a credentialed page leaves its session, not even a digest."""
-        return self._own if fetched.private_to else self._ledger
+        return self._own if fetched.private_to else self._log
 
 
 def main_text(snapshot: "Snapshot") -> str:
@@ -145,12 +141,12 @@ def _key(reader: str | None, to: Destination, route: str, offset: int | None = N
 
 def _variant(request: Request) -> str:
     """One address is several pages: by hash route, and by headers such as Accept-Language."""
-    return request.to.hash_route + (f" {request.headers!r}" if request.headers else "")
+    return request.hash_route + (f" {request.headers!r}" if request.headers else "")
 
 
-def _version(ledger: Ledger, fetched: "Fetched", query: Query) -> str:
+def _version(log: VersionLog, fetched: "Fetched", query: Query) -> str:
     snapshot, view = fetched.snapshot, query.text_view
-    return f"{view} {ledger.digests(snapshot, view)}"
+    return f"{view} {log.digests(snapshot, view)}"
 
 
 def _is_same(one: str, other: str) -> bool:

@@ -17,6 +17,8 @@ FORMAT_VERSION = 1
 
 @dataclass
 class Entry:
+    """One call. Whatever sends for it counts here."""
+
     tool: str
     destination: str
     verdict: str = "refused"
@@ -34,7 +36,7 @@ class Entry:
 _FIELDS = {each.name for each in fields(Entry)}
 
 
-class Record:
+class CallLog:
     """JSON Lines in two files: when the current one is half the limit, it replaces the older one."""
 
     def __init__(self, file: Path, max_bytes: int) -> None:

@@ -1,13 +1,14 @@
-"""The one gate. Every front end's calls pass here before anything leaves."""
+"""The one gate. Every front end's calls pass here before anything leaves, and a fetch gets its permit."""
 
 import asyncio
 import os
+import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
-from dataclasses import replace
-from functools import partial
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
 
 from webreach.config.settings import Settings
+from webreach.config.training import Consents
 from webreach.errors import (
     CallDenied,
     PermissionNeeded,
@@ -19,10 +20,10 @@ from webreach.errors import (
     UserDeclined,
     WebError,
 )
-from webreach.gate.call_log import Entry, Record
-from webreach.gate.permit import Trip
-from webreach.gate.questions import Answer, Ask, Question, put
+from webreach.gate.call_log import CallLog, Entry
+from webreach.gate.questions import Answer, Ask, Question, ask_user
 from webreach.gate.seen import SeenTokens, SeenUrls
+from webreach.net.tasks import Locks
 from webreach.policy.calls import Call, FileCall, WebCall
 from webreach.policy.destination import without_credentials
 from webreach.policy.display import visible_line
@@ -30,59 +31,69 @@ from webreach.policy.request import Request
 from webreach.policy.rules import Decision, Mode, Rule, decide
 from webreach.policy.secrets import Secrets
 
+NOTHING_SENT = "Nothing was sent."
+
 
 class Gate:
     """One session's permission: the user's rules, the mode, and what the user has said yes to."""
 
-    def __init__(self, settings: Settings, mode: Mode, ask: Ask | None) -> None:
+    def __init__(self, settings: Settings, mode: Mode, ask: Ask | None, consents: Consents | None = None) -> None:
+        self.consents = consents or Consents(settings)
+        """For routes that may train on content. Sessions share them."""
         self.mode = mode
         self.ask = ask
         self.grants: set[str] = set()
         self.seen = SeenUrls()
         self.public_tokens = SeenTokens()
         self.session = os.urandom(8).hex()
-        self._settings = settings
-        self._rules = settings.rules
-        self._record = (
-            Record(settings.paths.log_file, settings.log.max_bytes) if settings.paths and settings.log.enabled else None
+        """Pages fetched with credentials are cached under this name."""
+        self.settings = settings
+        self.rules = settings.rules
+        self._log = (
+            CallLog(settings.paths.log_file, settings.log.max_bytes)
+            if settings.paths and settings.log.enabled
+            else None
         )
-        self._one_question_at_a_time = asyncio.Lock()
+        self._locks = Locks()
 
     @property
     def only_seen_urls(self) -> bool:
-        return self._settings.fetch.only_seen_urls and self.mode is not Mode.CALLER
+        return self.settings.fetch.only_seen_urls and self.mode is not Mode.CALLER
 
     def decide(self, call: Call) -> Decision:
-        return decide(call, self._rules, self.mode, self.grants)
+        return decide(call, self.rules, self.mode, self.grants)
 
     def secrets(self) -> Secrets:
         """What a model may send only with a yes, and what is masked wherever it is shown or kept."""
-        return self._settings.keys.all_secrets().with_tokens(self.public_tokens)
+        return self.settings.keys.all_secrets().with_tokens(self.public_tokens)
 
     def refuse_secrets(self, *texts: str) -> None:
-        if name := self._settings.keys.secrets().found_in("\0".join(texts)):
+        if name := self.settings.keys.secrets().found_in("\0".join(texts)):
             raise SecretInRequest(f"The request contains a secret ({name}), so it was not sent. Leave the secret out.")
 
     def screen(self, request: Request) -> None:
         """The refusals that no rule, mode or answer lifts."""
-        if not self._settings.fetch.enabled:
+        if not self.settings.fetch.enabled:
             raise ToolUnavailable("Fetching is turned off by fetch.enabled. Nothing was sent.")
-        if request.method == "POST" and not self._settings.fetch.allow_post:
+        if request.method == "POST" and not self.settings.fetch.allow_post:
             raise RequestRefused("POST is turned off by fetch.allow_post. Nothing was sent.")
         headers = (part for header in request.headers for part in header)
         self.refuse_secrets(request.to.url, *headers, (request.body or b"").decode("latin-1"))
-        self._settings.reach.check(request.to)
+        self.settings.reach.check(request.to)
 
-    async def approve(self, call: Call, *, unseen: bool = False) -> str:
-        """Return why the call may run, asking if need be, or raise Refused."""
-        decision = self._undenied(call)
+    async def approve(self, call: Call, *, unseen: bool = False, ask: Ask | None = None, undone: str = "") -> str:
+        """Return why the call may run, asking if need be, or raise Refused.
+
+        `ask` stands in for the session's. `undone` tells in a refusal what did not happen, if not simply nothing.
+        """
+        decision = self.require_undenied(call)
         # No rule or mode speaks for a secret: whoever allowed a host did not mean that a model may send it one.
         may_leak = self.mode is not Mode.CALLER and not isinstance(call, FileCall)
         secret = self.secrets().found_in(call.describe()) if may_leak else None
         if decision.effect == "allow" and not (unseen or secret):
             return decision.reason
-        async with self._one_question_at_a_time if self.ask else nullcontext():
-            decision = self._undenied(call)  # an answer to an earlier question may cover this one
+        async with self._one_question_at_a_time:
+            decision = self.require_undenied(call)  # an answer to an earlier question may cover this one
             if decision.effect == "allow" and not (unseen or secret):
                 return decision.reason
             text, reason = self.describe(call), "fetch.only_seen_urls" if unseen else decision.reason
@@ -91,11 +102,14 @@ class Gate:
                 where = f", which would go to {call.to.site}" if isinstance(call, WebCall) else ""
                 warning = self.secrets().redact(f"It holds a secret ({secret}){where}.")
                 question = Question(call, f"{text}\n  {warning}", "a secret in the call", None)
-            answer = await put(question, self.ask)
+            answer = await ask_user(question, ask or self.ask)
+        undone = undone or (NOTHING_SENT if isinstance(call, WebCall) else "It was not run.")
         if answer is None:
-            raise _secret_needs_a_yes(call, secret) if secret else _nobody_to_ask(call, decision, unseen)
+            raise (
+                _secret_needs_a_yes(call, secret, undone) if secret else _nobody_to_ask(call, decision, unseen, undone)
+            )
         if answer is Answer.NO:
-            raise UserDeclined(f"The user declined this call. {_not_done(call)}")
+            raise UserDeclined(f"The user declined this call. {undone}")
         if answer is Answer.SESSION and question.grant:
             self.grants.add(question.grant)
         return "the user's yes"
@@ -104,60 +118,31 @@ class Gate:
         """As a question shows it."""
         return self.secrets().redact(call.describe())
 
-    async def admit(self, request: Request, entry: Entry, *remarks: str) -> Trip:
-        """Approve a fetch. Its further hops are decided by the trip, and never lead to a question."""
+    async def admit(self, request: Request, entry: Entry, *remarks: str, ask: Ask | None = None) -> "Permit":
+        """Approve a fetch, asking if need be."""
         call = WebCall.of(request, *remarks)
         entry.tool, entry.destination = call.tool, request.to.url
         self.screen(request)
         # A header carries data as well as a query string does. A POST has a permission of its own.
         is_own_making = request.to not in self.seen or (request.method == "GET" and bool(request.headers))
-        entry.why = await self.approve(call, unseen=self.only_seen_urls and is_own_making)
+        entry.why = await self.approve(call, unseen=self.only_seen_urls and is_own_making, ask=ask)
         entry.verdict = "cached"
         self.seen.add(request.to)
-        return Trip(partial(self._check_hop, request), self.session, entry.sent, self._judge)
+        return Permit(self, request, entry)
 
-    async def confirm(self, question: Question) -> bool | None:
+    async def confirm(self, question: Question, ask: Ask | None = None) -> bool | None:
         """Put a question that no rule or mode answers. None means that nobody is there."""
         async with self._one_question_at_a_time:
-            answer = await put(question, self.ask)
+            answer = await ask_user(question, ask or self.ask)
         return None if answer is None else answer is not Answer.NO
 
-    def _judge(self, request: Request) -> Decision:
-        self.screen(request)
-        return self._undenied(WebCall.of(request))
-
-    def _check_hop(self, approved: Request, hop: Request) -> None:
-        if hop == approved:
-            return
-        self.public_tokens.add_from(hop.to.url, besides=WebCall.of(approved).describe())
-        self.seen.add(hop.to)  # a page pointed there, so the model may ask for it
-        stopped = f"{approved.to.url} points to {hop.to.url}, which was not requested."
-        call = WebCall.of(hop)
-        try:
-            decision = self._judge(hop)
-        except Refused as error:
-            raise type(error)(f"{stopped} {error}") from None
-        if decision.effect == "allow":
-            return
-        # A yes carries over within its host, unless an ask rule singles out the new path.
-        answered = set(self._rules.covering(WebCall.of(approved)))
-        singled_out = any(rule.effect == "ask" and rule not in answered for rule in self._rules.covering(call))
-        # A rule that lets a model POST to one path is not a yes for the others.
-        unasked_post = hop.method == "POST" and self.decide(WebCall.of(approved)).effect == "allow"
-        if singled_out or unasked_post or hop.to.site != approved.to.site:
-            raise PermissionNeeded(
-                f"{stopped} It needs the user's yes: fetch that address to ask. {how_to_allow(call, decision)}"
-            )
-
     @contextmanager
-    def recording(self, tool: str, destination: str) -> Iterator[Entry]:
+    def recording(self, entry: Entry) -> Iterator[Entry]:
         """Write down how a call ends, whatever ends it, and keep secrets out of its error."""
-        entry = Entry(tool, destination)
         try:
             yield entry
         except WebError as error:
-            redact = self.secrets().redact
-            WebError.__init__(error, redact(error.message), quoted=redact(error.quoted))
+            error.mask(self.secrets().redact)
             entry.error = error.code
             if isinstance(error, Refused):
                 entry.verdict, entry.why = "refused", error.message
@@ -167,20 +152,20 @@ class Gate:
             entry.error = "cancelled"
             self.write(entry)
             raise
-        except Exception:  # over MCP a question may end the call after something has left
+        except Exception:  # a pending answer, or a bug, may end the call after something has left
             if entry.sent:
                 self.write(entry)
             raise
         self.write(entry)
 
     def write(self, entry: Entry) -> None:
-        if self._record is None or self.mode is Mode.CALLER:
+        if self._log is None or self.mode is Mode.CALLER:
             return
         if not entry.why:  # the call was malformed, or withdrawn before any verdict
             return
-        redact = self._settings.keys.all_secrets().with_tokens().redact
+        redact = self.settings.keys.all_secrets().with_tokens().redact
         destination = entry.destination if entry.tool == "bash" else without_credentials(entry.destination)
-        self._record.append(
+        self._log.append(
             replace(
                 entry,
                 verdict="sent" if entry.sent else entry.verdict,
@@ -191,30 +176,83 @@ class Gate:
             )
         )
 
-    def _undenied(self, call: Call) -> Decision:
+    def require_undenied(self, call: Call) -> Decision:
         decision = self.decide(call)
         if decision.effect == "deny":
             raise CallDenied(f"The call is refused by {decision.reason}. Asking again will not help.")
         return decision
 
+    @property
+    def _one_question_at_a_time(self) -> asyncio.Lock:
+        return self._locks["question"]
 
-def _nobody_to_ask(call: Call, decision: Decision, unseen: bool) -> Refused:
+
+@dataclass(slots=True)
+class Permit:
+    """The gate's leave for one fetch. It decides every further request on the way, and never asks."""
+
+    gate: Gate
+    request: Request
+    entry: Entry
+    started_at: float = field(default_factory=time.monotonic)
+    """When its deadline began."""
+    agreed_posts: list[str] = field(default_factory=list)
+    """The likeness of each POST of a rendered page's that the user has said yes to. Each yes is used once."""
+    page_posts: list[Entry] = field(default_factory=list)
+    """Those that its scripts made, or tried to make."""
+    also_covers: Request | None = None
+    only_under: str | None = None
+    """A site that no hop may leave, except for a host under it."""
+
+    def check(self, hop: Request, *, saying: str = "") -> None:
+        """Raise Refused unless this request may leave. `saying` opens the refusal, for a hop that no page points to."""
+        if self.only_under and not hop.to.is_under(self.only_under):
+            raise RequestRefused(f"{hop.to.url} is not on the site {self.only_under}, so it was not requested.")
+        if hop in (self.request, self.also_covers):
+            return
+        gate, approved, call = self.gate, WebCall.of(self.request), WebCall.of(hop)
+        gate.public_tokens.add_from(hop.to.url, besides=approved.describe())
+        gate.seen.add(hop.to)  # a page pointed there, so the model may ask for it
+        saying = saying or f"{approved.to.url} points to {hop.to.url}, which was not requested."
+        try:
+            decision = self.judge(hop)
+        except Refused as error:
+            raise type(error)(f"{saying} {error}") from None
+        if decision.effect == "allow":
+            return
+        # A yes carries over within its host, unless an ask rule singles out the new path.
+        answered = set(gate.rules.covering(approved))
+        singled_out = any(rule.effect == "ask" and rule not in answered for rule in gate.rules.covering(call))
+        # A rule that lets a model POST to one path is not a yes for the others.
+        unasked_post = hop.method == "POST" and gate.decide(approved).effect == "allow"
+        if singled_out or unasked_post or hop.to.site != approved.to.site:
+            raise PermissionNeeded(
+                f"{saying} It needs the user's yes: fetch that address to ask. {how_to_allow(call, decision)}"
+            )
+
+    def judge(self, request: Request) -> Decision:
+        """What the rules say of a request that a page's script makes. Raises Refused where no answer would help."""
+        self.gate.screen(request)
+        return self.gate.require_undenied(WebCall.of(request))
+
+
+def _nobody_to_ask(call: Call, decision: Decision, unseen: bool, undone: str) -> Refused:
     if unseen:
         return UrlNotSeen(
             "fetch.only_seen_urls is on, and this address came from neither the user, a search result nor a fetched "
             "page. Nothing was sent. Use an address exactly as it appeared, without headers."
         )
     return PermissionNeeded(
-        f"This call needs the user's yes because of {decision.reason}, and there is nobody to ask. {_not_done(call)} "
+        f"This call needs the user's yes because of {decision.reason}, and there is nobody to ask. {undone} "
         + how_to_allow(call, decision)
     )
 
 
-def _secret_needs_a_yes(call: Call, secret: str) -> Refused:
+def _secret_needs_a_yes(call: Call, secret: str, undone: str) -> Refused:
     instead = "attach it to one host under [fetch.headers]" if isinstance(call, WebCall) else "keep it in a variable"
     return PermissionNeeded(
         f"This call holds a secret ({secret}), so it needs the user's yes, and there is nobody to ask. "
-        f"{_not_done(call)} No rule allows it. Leave the secret out, or the user can {instead}."
+        f"{undone} No rule allows it. Leave the secret out, or the user can {instead}."
     )
 
 
@@ -222,7 +260,3 @@ def how_to_allow(call: Call, decision: Decision) -> str:
     remove = f' remove "{decision.because.text}" from permissions.ask and' if isinstance(decision.because, Rule) else ""
     rules = " and ".join(f'"{rule}"' for rule in call.rules)
     return f"To allow it, the user can{remove} add {rules} to permissions.allow."
-
-
-def _not_done(call: Call) -> str:
-    return "Nothing was sent." if isinstance(call, WebCall) else "It was not run."

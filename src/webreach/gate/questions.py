@@ -33,12 +33,12 @@ class Question:
         return self.text
 
 
-Reply = Answer | str | bool | None
-Ask = Callable[[Question], Reply | Awaitable[Reply]]
+_Said = Answer | str | bool | None
+Ask = Callable[[Question], _Said | Awaitable[_Said]]
 """True means once, and None that nobody is there to answer. Anything that is not a yes is a no."""
 
 
-async def put(question: Question, ask: Ask | None) -> Answer | None:
+async def ask_user(question: Question, ask: Ask | None) -> Answer | None:
     """What the reply comes to. None means that nobody is there."""
     reply = ask(question) if ask else None
     if inspect.isawaitable(reply):

@@ -12,6 +12,7 @@ from mcp.server import ServerRequestContext
 from mcp.shared.exceptions import MCPError
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 
+from webreach.errors import AnswerPending
 from webreach.gate.questions import Answer, Question
 
 # An open question holds a place among the calls in flight, and keeps its session's other questions waiting.
@@ -20,7 +21,7 @@ MAX_WAIT_SECONDS = 600
 MAX_ROUNDS = 10
 
 
-class InputNeeded(Exception):
+class InputNeeded(AnswerPending):
     """Ends a call that has sent nothing for its question yet. The client answers, and calls again."""
 
     def __init__(self, result: types.InputRequiredResult) -> None:

@@ -13,6 +13,7 @@ from mcp.shared.message import SessionMessage
 from mcp.types import JSONRPCError, JSONRPCResponse
 
 from webreach.config.settings import Settings
+from webreach.extraction.pool import ConversionPool
 from webreach.mcp.questions import ask_the_caller
 from webreach.mcp.server import Caller, Calls, build_server, on_stop_signal
 from webreach.policy.rules import Mode
@@ -24,9 +25,9 @@ LAST_ANSWERS_SECONDS = 1.5
 MAX_CLOSING_SECONDS = 3
 
 
-async def serve_stdio(settings: Settings, mode: Mode) -> None:
+async def serve_stdio(settings: Settings, mode: Mode, pool: ConversionPool) -> None:
     """Returns when the client has gone, or on a signal."""
-    web = Web(settings, mode=mode, ask=ask_the_caller)
+    web = Web(settings, mode=mode, ask=ask_the_caller, pool=pool)
     caller = Caller(Toolbox(web))
     calls = Calls(lambda context: caller)
     server = build_server(caller.toolbox.definitions, calls)

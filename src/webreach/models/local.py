@@ -10,7 +10,7 @@ from webreach.models.transport import endpoint, key_headers
 from webreach.net.client import Client
 from webreach.policy.destination import Destination
 from webreach.policy.request import Request
-from webreach.services.reply import MAX_REPLY_BYTES, Reply
+from webreach.services.reply import MAX_REPLY_BYTES, ServiceReply
 
 TIMEOUT_SECONDS = 2
 
@@ -30,7 +30,9 @@ async def _listed_window(client: Client, route: Route, to: Destination, list_nam
     request = Request(to, headers=tuple(key_headers(route)))
     with suppress(WebError, TimeoutError):
         async with asyncio.timeout(TIMEOUT_SECONDS), client.send(request) as response:
-            listing = Reply(route.provider, response.status, response.headers, await response.read(MAX_REPLY_BYTES))
+            listing = ServiceReply(
+                route.provider, response.status, response.headers, await response.read(MAX_REPLY_BYTES)
+            )
         for model in (models := listing.json().children(list_name)):
             name = model.text("id") or model.text("model")
             # A server with one model answers to any name.

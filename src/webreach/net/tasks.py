@@ -1,19 +1,21 @@
-"""What lets a call end when it should: one deadline over all of it, and threads that nothing waits for."""
+"""How calls wait: under one deadline, for threads that can be left behind, and for each other."""
 
 import asyncio
 import threading
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Callable, Hashable
 from concurrent.futures import Future
 from contextlib import asynccontextmanager
 from typing import TypeVar
+from weakref import WeakValueDictionary
 
-from webreach.errors import TimedOut, WebError
+from webreach.errors import NoThread, TimedOut
 
 T = TypeVar("T")
 
 
 @asynccontextmanager
 async def deadline(seconds: float, doing: str, setting: str) -> AsyncIterator[None]:
+    """Timeouts on each read would never end a reply that drips."""
     try:
         async with asyncio.timeout(seconds):
             yield
@@ -37,5 +39,15 @@ async def in_thread(work: Callable[[], T]) -> T:
     try:
         threading.Thread(target=run, name="webreach-work", daemon=True).start()
     except RuntimeError:
-        raise WebError("No thread could be started. Check this system's process limits.") from None
+        raise NoThread from None
     return await asyncio.wrap_future(outcome)
+
+
+class Locks:
+    """Calls on one event loop that ask with equal keys take turns. A lock lasts only while one of them needs it."""
+
+    def __init__(self) -> None:
+        self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
+
+    def __getitem__(self, key: Hashable) -> asyncio.Lock:
+        return self._locks.setdefault((asyncio.get_running_loop(), key), asyncio.Lock())

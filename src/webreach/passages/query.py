@@ -1,7 +1,8 @@
 """Which part of a page is wanted, and the part that comes back."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple, get_args
+from typing import Any, Literal, NamedTuple, get_args
 
 from webreach.errors import UsageError
 from webreach.extraction.document import TextView
@@ -45,6 +46,12 @@ class Query:
             raise UsageError(f"A find query has at most {MAX_FIND_CHARS:,} characters. Search for a part of it.")
         if self.find and self.view == "outline":
             raise UsageError('find searches the text, not the outline. Leave out either find or view="outline".')
+
+    @staticmethod
+    def of(find: str | Sequence[str] | None = None, **others: Any) -> "Query":
+        """From a call's arguments, where `find` may also be one text, or empty."""
+        finds = tuple(find) if isinstance(find, list | tuple) else () if find in (None, "") else (find,)
+        return Query(find=finds, **others)
 
     @property
     def text_view(self) -> TextView:

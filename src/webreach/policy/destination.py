@@ -73,6 +73,10 @@ class Destination:
         host = without_www(self.bracketed)
         return host if self.port in DEFAULT_PORTS.values() else f"{host}:{self.port}"
 
+    def is_under(self, site: str) -> bool:
+        """On that site, or a host under it. A sibling may be a stranger on shared hosting."""
+        return f".{self.site}".endswith(f".{site}")
+
 
 def is_hash_route(fragment: str) -> bool:
     """To some applications, `#/guide` names another page rather than a place in this one."""

@@ -30,6 +30,11 @@ class Request:
     method: Literal["GET", "POST"] = "GET"
     headers: tuple[tuple[str, str], ...] = field(default=(), repr=False)
     body: bytes | None = field(default=None, repr=False)
+    hash_route: str = field(init=False)
+    """Never sent. Destinations are equal whatever their fragments, but each route asks for a page of its own."""
+
+    def __post_init__(self) -> None:
+        object.__setattr__(self, "hash_route", self.to.hash_route)
 
 
 def is_transport_header(name: str) -> bool:

@@ -1,87 +1,79 @@
-"""The search tool: each source in turn, each through the gate, under one deadline."""
+"""One search: each source in turn, each through the gate, under one deadline."""
 
 import asyncio
 import math
-import time
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Callable, MutableMapping, Sequence
 from dataclasses import replace
 
-from webreach.backends import Backends
 from webreach.config.tables import HOSTED_SECONDS, SERVICE_SECONDS
-from webreach.errors import RateLimited, Refused, SearchBlocked, TimedOut, UsageError, WebError
+from webreach.errors import AnswerPending, RateLimited, Refused, SearchBlocked, TimedOut, UsageError, WebError
+from webreach.fetching.call import Fetch
 from webreach.gate.call_log import Entry
-from webreach.gate.gate import Gate
+from webreach.gate.gate import NOTHING_SENT, Gate
 from webreach.gate.training import require_consent
 from webreach.policy.calls import WebCall
 from webreach.policy.destination import parse_url
 from webreach.policy.rules import EFFECTS, Mode
 from webreach.searching.found import Found
-from webreach.services.call import Link
-from webreach.services.clean_results import tidy
+from webreach.searching.read_results import read_results
+from webreach.services.clean_results import clean_results
+from webreach.services.client import ServiceClient
 from webreach.services.query import SearchRequest
 from webreach.services.results import Bill, Hits
 from webreach.services.select import Chooser
-from webreach.services.service import Source
+from webreach.services.service import ServiceCall, Source
 
 # With another source to turn to, a rate limit is waited out only if it is this short.
 PATIENCE_SECONDS = 2
-MAX_INTERRUPTED = 64
-ANSWER_SECONDS = 600
 
 
-class Progress:
+class Attempts:
     """What the sources have said to one search so far, by their identity."""
 
     def __init__(self, session_bill: Bill) -> None:
         self.failures: dict[str, WebError] = {}
         self.answers: dict[str, tuple[Hits, bool]] = {}
         self.bill = Bill(part_of=session_bill)
-        self.started = time.monotonic()
 
 
 class Search:
-    """One call."""
+    """One call. While an answer is pending its attempts wait in `paused`, so that no source is sent the query twice."""
 
-    def __init__(self, gate: Gate, backends: Backends, request: SearchRequest, session_bill: Bill) -> None:
-        self._gate = gate
-        self._backends = backends
-        self._request = request
-        self._progress = Progress(session_bill)
+    def __init__(
+        self,
+        gate: Gate,
+        client: ServiceClient,
+        request: SearchRequest,
+        session_bill: Bill,
+        paused: MutableMapping[SearchRequest, Attempts],
+    ) -> None:
+        self._gate, self._client, self._request, self._paused = gate, client, request, paused
+        self._attempts = paused.pop(request, Attempts(session_bill))
         self._approved: dict[str, str] = {}
         self._seconds_left = 0.0
 
-    @property
-    def bill(self) -> Bill:
-        return self._progress.bill
-
-    @contextmanager
-    def resumable(self) -> Iterator[None]:
-        """Over MCP a question may end the call, which the client then repeats. No source is sent the query twice."""
-        interrupted = self._backends.interrupted_searches
-        if (earlier := interrupted.pop(self._request, None)) and time.monotonic() - earlier.started < ANSWER_SECONDS:
-            self._progress = earlier
+    async def run(self, chooser: Chooser, read: int, max_chars: int, new_fetch: Callable[[Bill], Fetch]) -> Found:
+        """Then `read` that many results, for passages within `max_chars`."""
+        bill = self._attempts.bill
         try:
-            yield
-        except WebError:
+            found = await self._find(chooser)
+            if read:
+                found = await read_results(found, read, max_chars, self._gate, lambda: new_fetch(bill))
+        except AnswerPending:
+            self._paused[self._request] = self._attempts
             raise
-        except Exception:
-            interrupted[self._request] = self._progress
-            if len(interrupted) > MAX_INTERRUPTED:
-                del interrupted[next(iter(interrupted))]
-            raise
+        return replace(found, usage=bill.usage)
 
-    async def run(self, chooser: Chooser) -> Found:
+    async def _find(self, chooser: Chooser) -> Found:
         try:
             choice = chooser.for_search()
         except Refused:
-            with self._gate.recording("web_search", "(no service)") as entry:
-                entry.query = self._request.query
+            with self._gate.recording(Entry("web_search", "(no service)", query=self._request.query)):
                 raise
         sources = choice.sources
         usual = HOSTED_SECONDS if any(each.service.default_model for each in sources) else SERVICE_SECONDS
-        self._seconds_left = self._backends.settings.search.timeout_seconds or usual
-        failures = self._progress.failures
+        self._seconds_left = self._gate.settings.search.timeout_seconds or usual
+        failures = self._attempts.failures
         for index, source in enumerate(sources):
             if source.identity in failures or self._seconds_left <= 0:
                 continue
@@ -92,10 +84,9 @@ class Search:
                 hits, cached = await self._try(source, sources[index + 1 :])
             except Refused as refusal:
                 # A no is never a reason to offer the query to somebody else.
-                if failures:
-                    refusal.message = refusal.message.replace("was sent.", f"was sent to {source.to.site}.")
-                    _join(refusal, ["Before that:", *(each.message for each in failures.values())])
-                raise
+                if not failures:
+                    raise
+                raise refusal.followed_by("Before that:", *(each.message for each in failures.values())) from None
             except WebError as error:
                 failures[source.identity] = error
             else:
@@ -103,43 +94,44 @@ class Search:
                 failed = [each.message for name, each in failures.items() if not blocked or name != blocked.identity]
                 return self._found(source, hits, cached, [*choice.skipped, *failed])
         first, *others = failures.values()
-        _join(first, [*(each.message for each in others), *choice.skipped])
-        raise first
+        raise first.followed_by(*(each.message for each in others), *choice.skipped)
 
     async def _try(self, source: Source, later: Sequence[Source]) -> tuple[Hits, bool]:
-        with self._gate.recording("web_search", source.to.origin + source.to.path) as entry:
-            entry.query = self._request.query
+        entry = Entry("web_search", source.to.origin + source.to.path, query=self._request.query)
+        undone = f"Nothing was sent to {source.to.site}." if self._attempts.failures else NOTHING_SENT
+        with self._gate.recording(entry):
             self._gate.refuse_secrets(*self._request.describe())
             _require_short_enough(self._request.query, source)
-            entry.why = await self._approve(source)
-            await require_consent(self._gate, self._backends.consents, source.route)
+            entry.why = await self._approve(source, undone)
+            await require_consent(self._gate, source.route, undone=undone)
             entry.verdict = "cached"
-            answers = self._progress.answers
+            answers = self._attempts.answers
             if source.identity not in answers:
                 answers[source.identity] = await self._send(source, later, entry)
             return answers[source.identity]
 
-    async def _approve(self, source: Source) -> str:
+    async def _approve(self, source: Source, undone: str) -> str:
         remarks = [f"Model: {source.name}, billed to the user's key"] if source.route.model else []
         call = search_call(self._gate, source, *self._request.describe(), *remarks)
         if source.standby_for and call.rule in self._approved and self._gate.decide(call).effect != "deny":
             return self._approved[call.rule]  # the same query, to the same host
-        self._approved[call.rule] = await self._gate.approve(call)
+        self._approved[call.rule] = await self._gate.approve(call, undone=undone)
         return self._approved[call.rule]
 
     async def _send(self, source: Source, later: Sequence[Source], entry: Entry) -> tuple[Hits, bool]:
         """Time spent on a question does not count. A source that hangs leaves half of the time to those after it."""
         clock = asyncio.get_running_loop().time
-        pool, started = self._backends.pool, clock()
+        started = clock()
         seconds = self._seconds_left / (2 if any(not each.standby_for for each in later) else 1)
-        link = Link(pool, source, self.bill, seconds, max_wait_seconds=PATIENCE_SECONDS if later else math.inf)
+        max_wait_seconds = PATIENCE_SECONDS if later else math.inf
+        call = ServiceCall(self._client, source, entry, self._attempts.bill, seconds, max_wait_seconds)
 
         async def load() -> Hits:
-            return tidy(await source.service.search(link, self._request), self._request, source.service)
+            return clean_results(await source.service.search(call, self._request), self._request, source.service)
 
         try:
             async with asyncio.timeout(seconds):
-                return await pool.recent_or((source.identity, self._request), load)
+                return await self._client.recent_or((source.identity, self._request), load)
         except TimeoutError:
             raise TimedOut(
                 f"The search with {source.service.label} timed out after {seconds:.3g} s. Try again later, or the user "
@@ -147,11 +139,9 @@ class Search:
             ) from None
         finally:
             self._seconds_left -= clock() - started
-            entry.sent, entry.cost_usd = link.sent, link.bill.usage.fee_usd
-            entry.bytes_sent, entry.bytes_received = link.bytes_sent, link.bytes_received
 
     def _found(self, source: Source, hits: Hits, cached: bool, passed_over: list[str]) -> Found:
-        if self._backends.settings.fetch.only_seen_urls:
+        if self._gate.settings.fetch.only_seen_urls:
             for result in hits.results:
                 self._gate.seen.add(parse_url(result.url))
         return Found(
@@ -161,7 +151,7 @@ class Search:
             source.route.model or None,
             hits.answer,
             cached,
-            self.bill.usage,
+            self._attempts.bill.usage,
             (*passed_over, *hits.notes),
             hits.citations,
             hits.search_suggestions,
@@ -189,7 +179,3 @@ def _require_short_enough(query: str, source: Source) -> None:
     ):
         if size > limit:
             raise UsageError(f"The query has {size} {unit}, and {service.label} takes {limit}. Shorten it.")
-
-
-def _join(error: WebError, sentences: Sequence[str]) -> None:
-    WebError.__init__(error, " ".join([error.message, *sentences]), quoted=error.quoted)

@@ -1,10 +1,13 @@
-"""What a search returns, and what a vendor's fetch adds to a page."""
+"""What a search returns."""
 
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from webreach.fetching.page import Page
 from webreach.services.results import Citation, Result, Usage
+
+MAX_READ = 10
+PASSAGE_CHARS = 6000
+"""For the passages of the results that are read, unless the call says otherwise."""
 
 
 @dataclass(frozen=True, slots=True)
@@ -60,12 +63,3 @@ class Found:
         for passage in values["passages"]:
             del passage["markdown"]
         return values
-
-
-@dataclass(frozen=True, slots=True)
-class HostedPage(Page):
-    model: str | None = None
-    verbatim: bool = True
-    """False when the text is a model's account of the page."""
-    usage: Usage = field(default_factory=Usage)
-    citations: tuple[Citation, ...] = ()

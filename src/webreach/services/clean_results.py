@@ -21,7 +21,7 @@ _AGO = r"(\d{1,3}) (second|minute|hour|day|week)s? ago"
 _GOOGLE_REDIRECTS = "vertexaisearch.cloud.google.com"
 
 
-def tidy(hits: Hits, request: SearchRequest, service: Service) -> Hits:
+def clean_results(hits: Hits, request: SearchRequest, service: Service) -> Hits:
     candidates = hits.results[:MAX_CANDIDATES]
     # Reading addresses is the dearest step here, and a vendor's model names each page several times.
     destinations = {url: destination_of(url) for url in {each.url for each in candidates}}

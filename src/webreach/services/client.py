@@ -1,15 +1,16 @@
 """What every call to a service shares: connections, pacing and recent hits."""
 
-import asyncio
 import time
 from collections.abc import Awaitable, Callable, Hashable
 from typing import Protocol
-from weakref import WeakValueDictionary
+
+from cachetools import FIFOCache
 
 from webreach.config.settings import Settings
 from webreach.net.client import Client
 from webreach.net.freshness import age_notes
 from webreach.net.resolve import Resolver
+from webreach.net.tasks import Locks
 from webreach.services.results import Hits
 
 MAX_AT_ONCE = 32
@@ -39,36 +40,30 @@ class LocalPacer:
         self._free_at[service] = max(self._free_at.get(service, 0), time.monotonic() + seconds)
 
 
-class Pool:
+class ServiceClient:
     def __init__(self, settings: Settings, resolver: Resolver | None, pacer: Pacer | None) -> None:
         self.settings = settings
         self.pacer = pacer or LocalPacer()
         # The user vouches for these addresses, so they never share a connection with a fetch.
-        self.client = Client(
+        self.http = Client(
             user_agent=settings.fetch.user_agent, reach=None, resolver=resolver, max_per_host=MAX_AT_ONCE
         )
         self.reached: set[str] = set()
         """The accounts that have answered before."""
         self.blocked: set[str] = set()
         """The accounts that are held back because they have blocked this address."""
-        self._locks: WeakValueDictionary[Hashable, asyncio.Lock] = WeakValueDictionary()
-        self._recent: dict[Hashable, tuple[float, Hits]] = {}
-
-    def queue_for(self, key: Hashable) -> asyncio.Lock:
-        """Those who ask with equal keys take turns, first come, first served."""
-        return self._locks.setdefault(key, asyncio.Lock())
+        self.locks = Locks()
+        self._recent: FIFOCache[Hashable, tuple[float, Hits]] = FIFOCache(MAX_RECENT_SEARCHES)
 
     async def recent_or(self, key: Hashable, search: Callable[[], Awaitable[Hits]]) -> tuple[Hits, bool]:
         """The hits, and whether they were at hand. Equal searches made at once send one request."""
         if not (max_age_seconds := self.settings.search.cache_seconds):
             return await search(), False
-        async with self.queue_for(key):
+        async with self.locks[key]:
             if key in self._recent and 0 <= time.time() - self._recent[key][0] < max_age_seconds:
                 searched_at, hits = self._recent[key]
                 return hits._replace(notes=(*hits.notes, *age_notes("These results", searched_at))), True
             self._recent.pop(key, None)
             hits = await search()
             self._recent[key] = (time.time(), hits)
-            if len(self._recent) > MAX_RECENT_SEARCHES:
-                del self._recent[next(iter(self._recent))]
             return hits, False

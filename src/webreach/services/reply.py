@@ -100,7 +100,7 @@ class Fields:
         return Result(plain(self.text("title")), self.text("url"), plain(self.text(snippet)), self.text(date))
 
 
-class Reply:
+class ServiceReply:
     def __init__(self, label: str, status: int, headers: Mapping[str, str], body: bytes) -> None:
         self.label = label
         self.status = status

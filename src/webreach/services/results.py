@@ -56,7 +56,7 @@ class Usage:
 
 
 class Bill:
-    """What services have charged so far, for replies of no use too. A request's is part of its call's, and so on up."""
+    """What services have charged so far, for replies of no use too. A call's is part of its session's."""
 
     def __init__(self, part_of: "Bill | None" = None) -> None:
         self.usage = Usage()

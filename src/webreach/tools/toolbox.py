@@ -7,10 +7,11 @@ from typing import Any
 
 from webreach.errors import ToolUnavailable, UsageError, WebError
 from webreach.extraction.document import Image
-from webreach.fetching.page import Page
+from webreach.fetching.page import HostedPage, Page
+from webreach.passages.query import Query
 from webreach.policy.display import visible_line
 from webreach.policy.request import parse_header_line
-from webreach.searching.found import Found, HostedPage
+from webreach.searching.found import PASSAGE_CHARS, Found
 from webreach.services.results import Citation, Usage
 from webreach.tools.budget import Budget
 from webreach.tools.schemas import (
@@ -23,11 +24,13 @@ from webreach.tools.schemas import (
     read_arguments,
     search_definition,
 )
-from webreach.tools.text import error_text, page_text
-from webreach.web import PASSAGE_CHARS, Web
+from webreach.tools.text import error_text, page_text, search_text
+from webreach.web import Web
 
 # What a search keeps from its passages, for the boundary and one result.
 MIN_LIST_CHARS = 600
+# However much the rest takes of a small budget, a page gets this much of it.
+MIN_PAGE_CHARS = 200
 _OF_A_POST = ("method", "body")
 
 
@@ -140,8 +143,6 @@ class Toolbox:
         return {name: value for name, value in arguments.items() if name not in _OF_A_POST}
 
     async def _search(self, budget: Budget, *, has_own_limit: bool, **options: Any) -> ToolResult:
-        from webreach.tools.text import search_text
-
         limit = budget.sure_chars
         share = max(min(limit * 2 // 3, limit - MIN_LIST_CHARS), 1)
         found = await self.web.search(max_chars=share if has_own_limit else min(share, PASSAGE_CHARS), **options)
@@ -151,19 +152,24 @@ class Toolbox:
         return ToolResult(text, found=shown)
 
     async def _fetch(
-        self, budget: Budget, method: str, url: str, headers: list[str] | None = None, **options: Any
+        self,
+        budget: Budget,
+        method: str,
+        url: str,
+        headers: list[str] | None = None,
+        body: str | None = None,
+        refresh: bool = False,
+        **wanted: Any,
     ) -> ToolResult:
-        def write(page: Page) -> str:
-            if page.next_index is not None or page.passages:
-                page = replace(page, notes=(*page.notes, budget.remark(budget.chars_like(page.markdown))))
-            return page_text(page, found=bool(options.get("find")), posted=method == "POST")
-
-        page = await self.web.fetch(
-            url,
-            method=method,
-            headers=dict(map(parse_header_line, headers or ())),
-            max_chars=budget.chars,
-            measure=lambda page: budget.size_of(write(page)),
-            **options,
-        )
-        return ToolResult(write(page), page=page)
+        named = dict(map(parse_header_line, headers or ()))
+        query, room = Query.of(max_chars=budget.chars, **wanted), budget.chars
+        async with self.web.open(url, query, refresh=refresh, method=method, headers=named, body=body) as fetch:
+            while True:  # the budget is for the whole text, of which the page is only a part
+                page = shown = fetch.page
+                if page.next_index is not None or page.passages:
+                    shown = replace(page, notes=(*page.notes, budget.remark(budget.chars_like(page.markdown))))
+                text = page_text(shown, found=bool(query.find), posted=method == "POST")
+                if (excess := budget.size_of(text) - budget.chars) <= 0 or room <= MIN_PAGE_CHARS:
+                    return ToolResult(text, page=page)
+                room = max(min(room, len(page.markdown) + len(page.rest_outline)) - excess, MIN_PAGE_CHARS)
+                await fetch.cut(room)

@@ -5,9 +5,8 @@ import pytest
 import webreach
 from tests.support.documents import docx, lines_at, pdf, text_at
 from tests.support.mcp_client import fetch, page_of, stdio_client
-from webreach.extraction.convert import convert
 from webreach.extraction.pdf.convert import convert_pdf
-from webreach.fetching import snapshot
+from webreach.extraction.pool import ConversionPool
 
 LINE = "The keeper counts the boats at dawn and writes each name down"
 BODY = lines_at([LINE] * 8, y=300)
@@ -109,13 +108,13 @@ async def test_the_full_view_is_complete_for_a_model(site):
 
 @pytest.fixture
 def conversions(monkeypatch):
-    views = []
+    views, converting = [], ConversionPool.converting
 
-    def counted(body, *, view, **options):
-        views.append(view)
-        return convert(body, view=view, **options)
+    def counted(pool, job, timeout_seconds):
+        views.append(job.view)
+        return converting(pool, job, timeout_seconds)
 
-    monkeypatch.setattr(snapshot, "convert", counted)
+    monkeypatch.setattr(ConversionPool, "converting", counted)
     return views
 
 

@@ -17,7 +17,7 @@ from webreach import Settings, Web
 from webreach.errors import BadSettings, CallDenied, PageChanged, PermissionNeeded, PrivateAddress, RobotsDisallowed
 from webreach.fetching.shared_cache import unpack
 from webreach.fetching.versions import Versions
-from webreach.mcp.gateway.replicas import SharedPacer, StoreLedger
+from webreach.mcp.gateway.replicas import SharedPacer, SharedVersionLog
 from webreach.net.redis import Store
 
 
@@ -46,7 +46,7 @@ def replica(make_store, stack, sites):
         tables["fetch"] = {"allow_private": ["127.0.0.1"], **tables.get("fetch", {})}
         web = Web(Settings.load(tables), mode=mode, resolver=sites.resolve, store=store)
         stack.push_async_callback(web.aclose)
-        return web.session(versions=Versions(StoreLedger(store), reader))
+        return web.session(versions=Versions(SharedVersionLog(store), reader))
 
     return make
 

@@ -9,7 +9,7 @@ from tests.support.documents import pdf
 from tests.support.services import ANSWER, HITS, SUGGESTIONS, Hit
 from webreach import WebError
 from webreach.errors import PermissionNeeded, RobotsDisallowed
-from webreach.gate.call_log import Record
+from webreach.gate.call_log import CallLog
 from webreach.tools.toolbox import Toolbox
 
 URL = "https://a.test/tea"
@@ -86,7 +86,7 @@ async def test_a_reply_of_no_use_is_still_logged_with_its_fee(service, web_for, 
     anthropic = service("anthropic")
     anthropic.next_reply(wire.anthropic_reply(HITS) | {"stop_reason": "max_tokens"})
     await Toolbox(web_for(anthropic, mode="host")).call("web_search", {"query": "tea"})
-    assert [each["cost_usd"] for each in Record(home / "log.jsonl", 10**6).entries()] == [0.01]
+    assert [each["cost_usd"] for each in CallLog(home / "log.jsonl", 10**6).entries()] == [0.01]
 
 
 async def test_a_paused_turn_is_continued_unchanged_but_not_for_ever(service, web_for):

@@ -13,6 +13,7 @@ from webreach.agent.tools.workspace import Workspace
 from webreach.agent.user import User
 from webreach.config.keys import Keys
 from webreach.errors import CommandFailed, UsageError
+from webreach.gate.call_log import Entry
 from webreach.gate.gate import Gate
 from webreach.policy.calls import CommandCall
 from webreach.policy.secrets import Secrets
@@ -36,7 +37,7 @@ class Bash:
         if not 1 <= timeout_seconds <= MAX_SECONDS:
             raise UsageError(f"timeout_seconds must be from 1 to {MAX_SECONDS}.")
         call = CommandCall.of(command)
-        with self._gate.recording("bash", command) as entry:
+        with self._gate.recording(Entry("bash", command)) as entry:
             self._gate.refuse_secrets(command)
             self._workspace.screen(call.line)
             entry.why = await self._gate.approve(call)

@@ -5,6 +5,7 @@ import argparse
 from webreach.cli.options import add_settings_flags, load_settings
 from webreach.cli.output import show, show_json
 from webreach.errors import Refused
+from webreach.gate.call_log import Entry
 from webreach.gate.gate import Gate
 from webreach.policy.calls import WebCall
 from webreach.policy.destination import parse_url, with_scheme
@@ -26,7 +27,7 @@ def run(args: argparse.Namespace) -> int:
     settings = load_settings(args)
     gate = Gate(settings, Mode.CALLER, None)
     try:
-        with gate.recording("web_fetch", args.url):
+        with gate.recording(Entry("web_fetch", args.url)):
             gate.refuse_secrets(args.url)
             request = build_request(parse_url(with_scheme(args.url)), args.method, None, None)
             gate.screen(request)

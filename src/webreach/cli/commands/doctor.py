@@ -18,7 +18,7 @@ from webreach.config.settings import SECTIONS, Settings
 from webreach.config.training import Consents
 from webreach.errors import BadSettings, MissingExtra, ToolUnavailable, UsageError, WebError
 from webreach.fetching.browser.locate import find_browser, how_to_get_rendering
-from webreach.gate.call_log import Record
+from webreach.gate.call_log import CallLog
 from webreach.net.proxy import proxy_for
 from webreach.policy.destination import parse_url, with_scheme
 from webreach.searching.call import search_call
@@ -149,7 +149,7 @@ def _log(web: Web) -> Iterator[str]:
         return
     file = Paths.of_user().log_file
     try:
-        Record(file, web.settings.log.max_bytes).check_writable()
+        CallLog(file, web.settings.log.max_bytes).check_writable()
     except OSError as error:
         raise BadSettings(
             f"{file} cannot be written: {error.strerror}. A model's calls would go unrecorded. "

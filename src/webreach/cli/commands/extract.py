@@ -9,8 +9,8 @@ from urllib.parse import unquote
 from webreach.cli.options import add_reading_flags, read_input, reading_query
 from webreach.cli.save_pages import Pages
 from webreach.errors import UsageError
+from webreach.extraction.convert import extract
 from webreach.extraction.document import Document, TextView, has_full_view
-from webreach.extraction.offline import extract
 from webreach.extraction.sniff import SNIFF_BYTES, sniff
 from webreach.fetching.page import Page
 from webreach.passages.reader import Reader

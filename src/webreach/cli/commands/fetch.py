@@ -131,7 +131,7 @@ async def _fetch_all(urls: list[str], args: argparse.Namespace, pages: Pages) ->
             progress.advance()
 
     status = 0
-    async with Web(settings, ask=progress.ask) as web:
+    async with Web(settings, ask=progress.ask, pool=args.pool) as web:
         calls = (asyncio.create_task(fetch(url)) for url in urls)
         started = deque(islice(calls, AHEAD))
         try:

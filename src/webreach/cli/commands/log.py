@@ -8,7 +8,7 @@ from webreach.cli.output import note, show, show_json
 from webreach.config.paths import Paths
 from webreach.config.settings import Settings
 from webreach.errors import BadSettings
-from webreach.gate.call_log import Record
+from webreach.gate.call_log import CallLog
 from webreach.policy.display import visible_line
 
 
@@ -22,7 +22,7 @@ def run(args: argparse.Namespace) -> int:
     settings = Settings.load()
     options, file = settings.log, Paths.of_user().log_file
     try:
-        entries = Record(file, options.max_bytes).entries()
+        entries = CallLog(file, options.max_bytes).entries()
         wanted = deque((e for e in entries if not args.refused or e["verdict"] == "refused"), max(args.last, 0) or None)
     except OSError as error:
         raise BadSettings(f"{file} cannot be read: {error.strerror}.") from None

@@ -45,11 +45,13 @@ def run(args: argparse.Namespace) -> int:
         from webreach.mcp.gateway.app import serve_http
 
         logging.getLogger("webreach.gateway").setLevel(logging.INFO)
-        serving = serve_http(settings, mode, args.host or "127.0.0.1", 8000 if args.port is None else args.port)
+        serving = serve_http(
+            settings, mode, args.pool, args.host or "127.0.0.1", 8000 if args.port is None else args.port
+        )
     else:
         from webreach.mcp.stdio import serve_stdio
 
-        serving = serve_stdio(settings, mode)
+        serving = serve_stdio(settings, mode, args.pool)
     gc.freeze()
     gc.set_threshold(20_000)  # a server lives long, so it lets less garbage gather than a command does
     gc.enable()

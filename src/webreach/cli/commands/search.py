@@ -79,7 +79,7 @@ async def _search(args: argparse.Namespace) -> Found:
     settings = load_settings(args).merged({"search": given}, source="command line")
     progress = Progress("Searching", 1)
 
-    async with Web(settings, ask=progress.ask) as web:
+    async with Web(settings, ask=progress.ask, pool=args.pool) as web:
         with progress:
             return await web.search(
                 " ".join(args.query),

@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from ipaddress import ip_address
 
+from cachetools import LRUCache
+
 from webreach.config.tables import FetchSettings
 from webreach.errors import PrivateAddress
 from webreach.net.resolve import Resolver
@@ -24,19 +26,17 @@ class PublicReach(Reach):
             raise PrivateAddress(f"{to.host} is private, and a page's script may not reach it.")
 
 
-class Zones:
+class PrivateHosts:
     """Watches lookups to learn which names are private. Asking again later would let a name server change sides."""
 
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
-        self._always_private: dict[str, bool] = {}
+        self._always_private: LRUCache[str, bool] = LRUCache(MAX_NAMES)
 
     async def resolve(self, host: str) -> Sequence[str]:
         answers = await self._resolver(host)
         private = bool(answers) and all(_is_private(ip_address(answer)) for answer in answers)
-        self._always_private[host] = self._always_private.pop(host, True) and private
-        if len(self._always_private) > MAX_NAMES:
-            del self._always_private[next(iter(self._always_private))]
+        self._always_private[host] = self._always_private.get(host, True) and private
         return answers
 
     def is_private(self, page: Destination) -> bool:

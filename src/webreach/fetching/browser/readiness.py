@@ -32,7 +32,7 @@ class State:
     is_parsing: bool
 
 
-class Settling:
+class Readiness:
     def __init__(self) -> None:
         self.open_requests = 0
         """Not counting polls."""

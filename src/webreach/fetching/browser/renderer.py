@@ -9,10 +9,13 @@ from typing import TYPE_CHECKING
 from webreach.config.settings import Settings
 from webreach.errors import PageTooComplex, RenderFailed, Unreadable
 from webreach.extraction.document import Document
-from webreach.fetching.browser.private_hosts import PublicReach, Zones
-from webreach.fetching.browser.rendered import Convert, Rendering, is_empty
-from webreach.fetching.download import Download, Downloader, Route
-from webreach.gate.permit import Trip
+from webreach.fetching.browser.locate import require_browser
+from webreach.fetching.browser.private_hosts import PrivateHosts, PublicReach
+from webreach.fetching.browser.rendered import Rendering, is_empty
+from webreach.fetching.browser.subrequests import Subrequests, Ways
+from webreach.fetching.download import Download, Downloader, RedirectChain
+from webreach.fetching.snapshot import Converted, Converter
+from webreach.gate.gate import Permit
 from webreach.net.client import Client
 from webreach.policy.destination import Destination
 from webreach.policy.request import Request
@@ -21,13 +24,12 @@ if TYPE_CHECKING:
     from playwright.async_api import BrowserContext
 
     from webreach.fetching.browser.chromium import Chromium
-    from webreach.fetching.browser.subrequests import Ways
 
 WAITING_SHARE = 0.8
 """Of the call's deadline. The rest is for reading and converting what is there by then."""
 NOT_RENDERED = "The browser could not render the page, so this is the page as downloaded, without its scripts."
 
-Render = Callable[[Download, Document | Unreadable, str], Awaitable[Rendering | Request]]
+Render = Callable[[Download, Converted, str], Awaitable[Rendering | Request]]
 """From a downloaded page, its main view and its hash route, to what it shows or where it sends the reader."""
 
 
@@ -36,42 +38,41 @@ class Renderer:
         self,
         settings: Settings,
         client: Client,
-        zones: Zones,
-        convert: Convert,
-        robots: Callable[[Destination, Trip], Awaitable[None]] | None,
+        private_hosts: PrivateHosts,
+        downloader: Downloader,
+        converter: Converter,
     ) -> None:
-        self._settings, self._client, self._zones = settings, client, zones
-        self._convert, self._robots = convert, robots
+        self._settings, self._client, self._private_hosts = settings, client, private_hosts
+        self._downloader, self._converter = downloader, converter
         self._chromium: Chromium | None = None
 
-    def is_needed(self, download: Download, main: Document | Unreadable) -> bool:
+    def is_needed(self, download: Download, main: Converted) -> bool:
         """Never for a bot challenge, which running its script might pass."""
         if download.kind != "html" or not isinstance(main, Document) or main.obstacle == "bot_challenge":
             return False
         return main.obstacle == "script_shell" or self._settings.fetch.render == "always"
 
     @asynccontextmanager
-    async def session(self, trip: Trip, route: Route) -> AsyncIterator[Render]:
+    async def session(self, permit: Permit, chain: RedirectChain) -> AsyncIterator[Render]:
         """One fetch's time in the browser. Pages that it is sent on to share their cookies and storage."""
         options = self._settings.fetch
-        read_by = trip.started_at + options.timeout_seconds * WAITING_SHARE
+        read_by = permit.started_at + options.timeout_seconds * WAITING_SHARE
         context: BrowserContext | None = None
 
-        async def render(download: Download, main: Document | Unreadable, hash_route: str) -> Rendering | Request:
+        async def render(download: Download, main: Converted, hash_route: str) -> Rendering | Request:
             nonlocal context
             chromium = self._browser(main.opening if isinstance(main, Document) else "")
-            from webreach.fetching.browser.subrequests import Relay
             from webreach.fetching.browser.visit import Visit
 
-            relay = Relay(self._settings, download.to, self._ways(download.to), trip, route, self._robots)
-            visit = Visit(download, relay, trip, route, self._convert, options.max_bytes)
+            subrequests = Subrequests(self._settings, download.to, self._ways(download.to), permit, chain)
+            visit = Visit(download, subrequests, permit, chain, self._converter, options.max_bytes)
             try:
                 context = context or await stack.enter_async_context(chromium.context())
                 outcome = await visit.run(context, hash_route, read_by)
             except (RenderFailed, PageTooComplex) as error:
-                outcome = Rendering(download, error, (), relay.decided)
+                outcome = Rendering(download, error, (), subrequests.decided)
             if isinstance(outcome, Rendering) and isinstance(outcome.main, Unreadable) and not is_empty(main):
-                return Rendering(download, main, (NOT_RENDERED,), relay.decided)
+                return Rendering(download, main, (NOT_RENDERED,), subrequests.decided)
             return outcome
 
         async with AsyncExitStack() as stack:
@@ -85,19 +86,16 @@ class Renderer:
 
     def _browser(self, shown: str) -> "Chromium":
         if self._chromium is None:
-            from webreach.fetching.browser.locate import require_browser
-
             path = require_browser(self._settings, shown)
             from webreach.fetching.browser.chromium import Chromium
 
             self._chromium = Chromium(path, self._settings.keys.variables, self._settings.fetch.accept_language)
         return self._chromium
 
-    def _ways(self, page: Destination) -> "Ways":
-        from webreach.fetching.browser.subrequests import Ways
-
-        widest = self._client if self._zones.is_private(page) else self._public_client
+    def _ways(self, page: Destination) -> Ways:
+        widest = self._client if self._private_hosts.is_private(page) else self._public_client
         return Ways(
+            page=self._downloader,
             own=Downloader(self._settings, widest),
             reading=Downloader(self._anonymous, widest),
             public=Downloader(self._anonymous, self._public_client),
@@ -114,6 +112,6 @@ class Renderer:
         return Client(
             user_agent=options.user_agent,
             reach=PublicReach(options),
-            resolver=self._zones.resolve,
+            resolver=self._private_hosts.resolve,
             max_per_host=options.max_per_host,
         )

@@ -2,15 +2,17 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Awaitable, Callable, Iterable, Mapping
+from collections.abc import Iterable, Mapping
 from contextlib import aclosing
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from webreach.config.settings import Settings
 from webreach.errors import PermissionNeeded, Refused, RequestRefused, ResponseTooLarge, WebError
 from webreach.fetching.browser.rendered import Resource
-from webreach.fetching.download import Downloader, Route
-from webreach.gate.permit import PagePost, Trip
+from webreach.fetching.download import Downloader, RedirectChain
+from webreach.gate.call_log import Entry
+from webreach.gate.gate import Permit
+from webreach.gate.page_posts import use_yes
 from webreach.policy.destination import Destination, parse_link
 from webreach.policy.request import HEADER_NAME, HEADER_VALUE, MAX_BODY_BYTES, Request, is_transport_header
 from webreach.policy.rules import Rule
@@ -40,7 +42,7 @@ Headers = list[tuple[str, str]]
 
 
 @dataclass(frozen=True, slots=True)
-class Reply:
+class Served:
     status: int
     headers: Headers
     body: bytes = field(default=b"", repr=False)
@@ -48,8 +50,10 @@ class Reply:
 
 @dataclass(frozen=True, slots=True)
 class Ways:
-    """The downloaders that a page's requests choose from. Only `own` attaches the user's [fetch.headers]."""
+    """The downloaders that a page's requests choose from. `reading` and `public` attach no [fetch.headers]."""
 
+    page: Downloader
+    """The one that brought the page, and knows its robots.txt."""
     own: Downloader
     """For the page's origin."""
     reading: Downloader
@@ -58,38 +62,37 @@ class Ways:
     """Never reaches a private host."""
 
 
-class Relay:
+class Subrequests:
     def __init__(
         self,
         settings: Settings,
         page: Destination,
         ways: Ways,
-        trip: Trip,
-        route: Route,
-        robots: Callable[[Destination, Trip], Awaitable[None]] | None,
+        permit: Permit,
+        chain: RedirectChain,
     ) -> None:
         self.page = page
         self.domain = ""
         """The page's registrable domain, once the browser has told it."""
         self.decided: dict[Resource, bool] = {}
         """Each request, and whether the rules let it through."""
-        self._settings, self._ways, self._trip, self._route, self._robots = settings, ways, trip, route, robots
+        self._settings, self._ways, self._permit, self._chain = settings, ways, permit, chain
         self._requests_left = MAX_REQUESTS
         self._bytes_left = settings.fetch.max_bytes * BUDGET_IN_PAGES
         self._missing: defaultdict[str, dict[str, None]] = defaultdict(dict)
 
-    async def answer(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> Reply | None:
+    async def answer(self, method: str, url: str, headers: Mapping[str, str], body: bytes | None) -> Served | None:
         """One hop; the browser follows a redirect by asking again. `body` is None if it could not be read."""
         site, post = "", None
         if method == "POST" and self._requests_left > 0:
-            post = PagePost(url, "", replace(self._trip, sent=[], bytes_sent=0, bytes_received=0))
-            self._trip.page_posts.append(post)
+            post = Entry("web_post", url)
+            self._permit.page_posts.append(post)
         try:
             to = parse_link(url, self.page)
             site = to.site
             request = self._request(method, to, headers, body)
             way = await self._choose_way(request, post)
-            reply = await self._send(request, way, post.trip if post else self._trip)
+            reply = await self._send(request, way, post or self._permit.entry)
         except WebError as error:
             self.miss(self._reason(error, method), site)
             if post:
@@ -126,34 +129,34 @@ class Relay:
         self._spend(len(body))
         return Request(to, "POST", kept, body) if method == "POST" else Request(to, "GET", kept)
 
-    async def _choose_way(self, request: Request, post: PagePost | None) -> Downloader:
+    async def _choose_way(self, request: Request, post: Entry | None) -> Downloader:
         to = request.to
         # A sandboxed frame, or a request that another site redirected, says "null" here.
         sender = next((value for name, value in request.headers if name.lower() == "origin"), self.page.origin)
         same_origin = to.origin == self.page.origin == sender
         resource = Resource(request, same_origin or bool(self.domain and f".{to.host}".endswith(f".{self.domain}")))
-        if post and resource.needs_yes(self._trip) and self._trip.use_yes_for(request):
-            self._route.credentialed = True  # what one session's yes brought is not for the others
+        if post and resource.needs_yes(self._permit) and use_yes(self._permit, request):
+            self._chain.credentialed = True  # what one session's yes brought is not for the others
             is_named, why = True, "the user's yes"
         else:
             self.decided[resource] = False
-            decision = resource.require_permitted(self._trip)
+            decision = resource.require_permitted(self._permit)
             self.decided[resource] = True
             is_named, why = isinstance(decision.because, Rule), decision.reason
         if post:
             post.why = why
-        if self._robots and to.origin == self.page.origin:
-            await self._robots(to, self._trip)
+        if to.origin == self.page.origin:
+            await self._ways.page.obey_robots(to, self._permit)
         if same_origin:
             return self._ways.own
         return self._ways.reading if request.method == "GET" or is_named else self._ways.public
 
-    async def _send(self, request: Request, downloader: Downloader, trip: Trip) -> Reply:
+    async def _send(self, request: Request, downloader: Downloader, entry: Entry) -> Served:
         self._spend(0)
-        hop = Route()  # cookies are the browser's affair
+        hop = RedirectChain()  # cookies are the browser's affair
         chunks = []
-        async with downloader.send(request, trip, hop) as response:
-            self._route.credentialed |= hop.credentialed
+        async with downloader.send(request, entry, hop) as response:
+            self._chain.credentialed |= hop.credentialed
             if 300 <= response.status < 400:  # the browser would hand another scheme to another program
                 for location in response.headers.get_list("location"):
                     parse_link(location, request.to)
@@ -163,11 +166,11 @@ class Relay:
                     chunks.append(chunk)
         body, headers = b"".join(chunks), passed_on(response.headers.multi_items())
         if body and not re.search(_NOT_DATA, response.headers.get("content-type", "")):
-            self._route.depends_on(response.headers)
+            self._chain.depends_on(response.headers)
         if hop.credentialed:  # a server can echo the headers that it was sent
             secrets = self._settings.keys.secrets()
             body, headers = secrets.redact_bytes(body), [(name, secrets.redact(value)) for name, value in headers]
-        return Reply(response.status, headers, body)
+        return Served(response.status, headers, body)
 
     def _spend(self, size_bytes: int) -> None:
         self._bytes_left -= size_bytes

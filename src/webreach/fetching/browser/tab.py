@@ -16,8 +16,8 @@ from typing import Any
 from playwright.async_api import CDPSession, Page
 
 from webreach.errors import PageTooComplex, RenderFailed
-from webreach.fetching.browser.readiness import Settling, State
-from webreach.fetching.browser.subrequests import Relay, Reply
+from webreach.fetching.browser.readiness import Readiness, State
+from webreach.fetching.browser.subrequests import Served, Subrequests
 
 Json = dict[str, Any]
 
@@ -37,25 +37,29 @@ def _script(name: str) -> str:
 
 class Tab:
     def __init__(
-        self, page: Page, session: CDPSession, relay: Relay, on_leave: Callable[[str, str, dict[str, str]], None]
+        self,
+        page: Page,
+        session: CDPSession,
+        subrequests: Subrequests,
+        on_leave: Callable[[str, str, dict[str, str]], None],
     ) -> None:
         """`on_leave` hears the method, address and headers of a top-level navigation, which itself is cancelled."""
-        self.settling = Settling()
-        self._session, self._relay, self._on_leave = session, relay, on_leave
-        self._document: Reply | None = None
+        self.readiness = Readiness()
+        self._session, self._subrequests, self._on_leave = session, subrequests, on_leave
+        self._document: Served | None = None
         self._frame = ""
         self._answering: set[asyncio.Task[None]] = set()
         self._gone: asyncio.Future[None] = asyncio.Future()
         page.on("crash", self._on_gone)
         page.on("close", self._on_gone)
-        page.on("websocket", lambda _: relay.miss("refused (WebSockets are shut)", ""))
+        page.on("websocket", lambda _: subrequests.miss("refused (WebSockets are shut)", ""))
         session.on("Fetch.requestPaused", self._on_request)
         session.on("Page.frameNavigated", self._on_commit)
         session.on("Network.requestWillBeSent", self._on_announced)
         for ending in ("Network.responseReceived", "Network.loadingFailed"):
-            session.on(ending, lambda event: self.settling.delivered(event["requestId"]))
+            session.on(ending, lambda event: self.readiness.delivered(event["requestId"]))
 
-    async def open(self, url: str, document: Reply) -> None:
+    async def open(self, url: str, document: Served) -> None:
         """Show a page that was already downloaded."""
         self._document = document
         tree, *_ = await asyncio.gather(
@@ -69,12 +73,12 @@ class Tab:
         self._frame = tree["frameTree"]["frame"]["id"]
         if (await self._send("Page.navigate", url=url)).get("errorText"):
             raise RenderFailed('The browser would not open the page. Try another source, or view="raw".')
-        self.settling.restart()
+        self.readiness.restart()
 
     async def look(self) -> None:
         """Blocks for as long as a script does."""
         reply = await self._send("Runtime.evaluate", expression=_PROBE, returnByValue=True)
-        self.settling.observe(State(*reply["result"].get("value", (0, 0, 0, False))))
+        self.readiness.observe(State(*reply["result"].get("value", (0, 0, 0, False))))
 
     async def stop_scripts(self) -> None:
         """Both commands interrupt a running script. In this order, no timer can start the next one."""
@@ -123,12 +127,12 @@ class Tab:
 
     def _on_commit(self, event: Json) -> None:
         if event["frame"]["id"] == self._frame:
-            self._relay.domain = event["frame"].get("domainAndRegistry", "")
+            self._subrequests.domain = event["frame"].get("domainAndRegistry", "")
 
     def _on_announced(self, event: Json) -> None:
         # A worker's script has no loader, and its end is reported elsewhere.
         if event["loaderId"] and event.get("type") in ("Script", "Stylesheet", "XHR", "Fetch"):
-            self.settling.announced(event["requestId"])
+            self.readiness.announced(event["requestId"])
 
     def _on_request(self, event: Json) -> None:
         task = asyncio.create_task(self._answer(event))
@@ -153,7 +157,7 @@ class Tab:
                 body=b64encode(reply.body).decode(),
             )
 
-    async def _reply_to(self, event: Json) -> Reply | None:
+    async def _reply_to(self, event: Json) -> Served | None:
         request = event["request"]
         method, url, headers = request["method"], request["url"], request["headers"]
         named = {name.lower(): value for name, value in headers.items()}
@@ -165,15 +169,15 @@ class Tab:
         if method == "OPTIONS" and "access-control-request-method" in named:
             return _preflight(named)
         if named.get("accept") == "text/event-stream":  # it never ends, and a reply is handed over whole
-            self._relay.miss("refused (event streams are shut)", "")
+            self._subrequests.miss("refused (event streams are shut)", "")
             return None
         if not _is_needed(event["resourceType"], named):
             return None
-        if event["resourceType"] == "Document" and not url.startswith(f"{self._relay.page.origin}/"):
+        if event["resourceType"] == "Document" and not url.startswith(f"{self._subrequests.page.origin}/"):
             return None
         body = _body(request)
-        with self.settling.request((url.partition("?")[0], hash(body))):
-            return await self._relay.answer(method, url, headers, body)
+        with self.readiness.request((url.partition("?")[0], hash(body))):
+            return await self._subrequests.answer(method, url, headers, body)
 
 
 def crashed() -> RenderFailed:
@@ -186,7 +190,7 @@ def _is_needed(resource_type: str, headers: dict[str, str]) -> bool:
     return resource_type in _NEEDED and not is_ahead_of_need and not is_icon
 
 
-def _preflight(headers: dict[str, str]) -> Reply:
+def _preflight(headers: dict[str, str]) -> Served:
     """We send no OPTIONS. The request itself is still decided, and its reply must pass CORS to be read."""
     allowed = {
         "Origin": headers.get("origin", "null"),
@@ -194,7 +198,7 @@ def _preflight(headers: dict[str, str]) -> Reply:
         "Headers": headers.get("access-control-request-headers", ""),
         "Credentials": "true",
     }
-    return Reply(204, [(f"Access-Control-Allow-{name}", value) for name, value in allowed.items()])
+    return Served(204, [(f"Access-Control-Allow-{name}", value) for name, value in allowed.items()])
 
 
 def _body(request: Json) -> bytes | None:

@@ -9,13 +9,14 @@ from time import monotonic
 import httpx2
 from playwright.async_api import BrowserContext
 
-from webreach.errors import BadUrl, Refused, ScriptShell, Unreadable, WebError
+from webreach.errors import BadUrl, Refused, ScriptShell, WebError
 from webreach.extraction.document import Document
-from webreach.fetching.browser.rendered import Convert, Rendering, is_empty
-from webreach.fetching.browser.subrequests import Relay, Reply, passed_on
+from webreach.fetching.browser.rendered import Rendering, is_empty
+from webreach.fetching.browser.subrequests import Served, Subrequests, passed_on
 from webreach.fetching.browser.tab import Tab, crashed
-from webreach.fetching.download import Download, Route, redirected
-from webreach.gate.permit import Trip
+from webreach.fetching.download import Download, RedirectChain, redirected
+from webreach.fetching.snapshot import Converted, Converter
+from webreach.gate.gate import Permit
 from webreach.policy.destination import parse_link
 from webreach.policy.request import HEADER_VALUE, Request
 
@@ -45,10 +46,16 @@ _NOTHING = r"(?m)^\W*(?:no|nothing|0 results|keine?|aucune?)\b.{0,50}$|not found
 
 class Visit:
     def __init__(
-        self, download: Download, relay: Relay, trip: Trip, route: Route, convert: Convert, max_chars: int
+        self,
+        download: Download,
+        subrequests: Subrequests,
+        permit: Permit,
+        chain: RedirectChain,
+        converter: Converter,
+        max_chars: int,
     ) -> None:
-        self._download, self._relay, self._trip, self._route = download, relay, trip, route
-        self._convert, self._max_chars = convert, max_chars
+        self._download, self._subrequests, self._permit, self._chain = download, subrequests, permit, chain
+        self._converter, self._max_chars = converter, max_chars
         self._next: Request | None = None
         self._refusal: WebError | None = None
 
@@ -59,7 +66,7 @@ class Visit:
             session = await context.new_cdp_session(page)
         except Exception as error:
             raise crashed() from error
-        tab = Tab(page, session, self._relay, self._on_leave)
+        tab = Tab(page, session, self._subrequests, self._on_leave)
         try:
             await tab.open(self._download.to.url + (f"#{hash_route}" if hash_route else ""), self._document())
             outcome = await self._watch(tab, read_by)
@@ -71,20 +78,20 @@ class Visit:
         return outcome
 
     async def _watch(self, tab: Tab, read_by: float) -> Rendering | Request:
-        settling = tab.settling
+        readiness = tab.readiness
         while True:
             is_stuck = not await self._look(tab, read_by)
             if self._next:
                 return self._next
-            is_last = is_stuck or monotonic() >= read_by or settling.is_hopeless
-            if not (is_last or settling.is_settled):
+            is_last = is_stuck or monotonic() >= read_by or readiness.is_hopeless
+            if not (is_last or readiness.is_settled):
                 await asyncio.sleep(LOOK_EVERY_SECONDS)
                 continue
-            remarks = [STOPPED] if is_stuck else [UNFINISHED] if settling.is_unfinished else []
+            remarks = [STOPPED] if is_stuck else [UNFINISHED] if readiness.is_unfinished else []
             if is_stuck:
                 await tab.stop_scripts()
             shown = await self._read(tab)
-            main = await self._convert(shown)
+            main = await self._converter.convert(shown)
             if self._next:
                 return self._next
             if is_empty(main) and self._refusal:
@@ -93,21 +100,21 @@ class Visit:
                 return self._rendering(shown, main, remarks)
             await asyncio.sleep(READ_EMPTY_EVERY_SECONDS)
 
-    def _rendering(self, shown: Download, main: Document | Unreadable, remarks: list[str]) -> Rendering:
+    def _rendering(self, shown: Download, main: Converted, remarks: list[str]) -> Rendering:
         """A page that lacks its content must not pass for a short one."""
-        missing = self._relay.notes()
+        missing = self._subrequests.notes()
         notes = (" ".join([RENDERED, *remarks]), *missing)
         if isinstance(main, Document):
             text = main.markdown.strip()
             is_apology = len(text) < MAX_APOLOGY_CHARS and re.search(_APOLOGY, text.lower())
-            lacks_a_post = any(post.error and not post.trip.sent for post in self._trip.page_posts)
+            lacks_a_post = any(post.error and not post.sent for post in self._permit.page_posts)
             is_bare = is_empty(main) and (lacks_a_post or not main.has_own_words)
             says_nothing_found = lacks_a_post and len(text) < MAX_APOLOGY_CHARS and re.search(_NOTHING, text.lower())
             if not text or is_bare or says_nothing_found or (missing and is_apology):
                 main = _still_empty(notes, main)
             elif is_empty(main):
                 main, notes = replace(main, obstacle=None), (*notes, SPARSE)
-        return Rendering(shown, main, notes, self._relay.decided)
+        return Rendering(shown, main, notes, self._subrequests.decided)
 
     async def _look(self, tab: Tab, read_by: float) -> bool:
         """False if a script holds the page. One that waits for a synchronous request is not to blame."""
@@ -115,7 +122,7 @@ class Visit:
         stuck_at = monotonic() + STUCK_SECONDS
         try:
             while not (await asyncio.wait([looking], timeout=0.25))[0]:
-                if tab.settling.open_requests:
+                if tab.readiness.open_requests:
                     stuck_at = monotonic() + STUCK_SECONDS
                 if self._next or monotonic() >= min(stuck_at, read_by):
                     return False
@@ -132,31 +139,31 @@ class Visit:
             to = now if (now := parse_link(url, to)).origin == to.origin else to
         return replace(self._download, to=to, content_type="text/html; charset=utf-8", body=html.encode(), headers={})
 
-    def _document(self) -> Reply:
+    def _document(self) -> Served:
         download = self._download
         received = download.headers.multi_items() if isinstance(download.headers, httpx2.Headers) else ()
         headers = [(name, value) for name, value in passed_on(received) if name != "content-type"]
         # Cookies that were set on the way here, before the reply's own, which replace them.
-        earlier = (pair for _, line in self._route.cookies.headers_for(download.to) for pair in line.split("; "))
+        earlier = (pair for _, line in self._chain.cookies.headers_for(download.to) for pair in line.split("; "))
         cookies = [("Set-Cookie", f"{pair}; Path=/") for pair in earlier]
-        return Reply(200, [*cookies, *headers, ("Content-Type", _content_type(download))], download.body)
+        return Served(200, [*cookies, *headers, ("Content-Type", _content_type(download))], download.body)
 
     def _on_leave(self, method: str, url: str, headers: dict[str, str]) -> None:
         """Decided like a redirect. If it is refused, what the page shows without it may still do."""
         if method != "GET":
-            self._relay.miss("refused (a form that the page submits by itself)", "")
+            self._subrequests.miss("refused (a form that the page submits by itself)", "")
             return
         try:
-            hop = redirected(self._route.hops[-1], url)
-            self._trip.check(hop)
+            hop = redirected(self._chain.hops[-1], url)
+            self._permit.check(hop)
         except Refused as error:
             self._refusal = error
-            self._relay.miss("refused (a navigation to another page)", "")
+            self._subrequests.miss("refused (a navigation to another page)", "")
             return
         cookies = headers.get("cookie", "")
         if cookies and HEADER_VALUE.fullmatch(cookies):
             lines = [("set-cookie", f"{pair}; Path=/") for pair in cookies.split("; ")]
-            self._route.cookies.store(hop.to, httpx2.Headers(lines))
+            self._chain.cookies.store(hop.to, httpx2.Headers(lines))
         self._next = self._next or hop
 
 

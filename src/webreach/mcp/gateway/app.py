@@ -21,10 +21,11 @@ from starlette.types import Message, Receive, Scope, Send
 
 from webreach.config.settings import Settings
 from webreach.errors import UsageError
-from webreach.fetching.versions import MemoryLedger
+from webreach.extraction.pool import ConversionPool
+from webreach.fetching.versions import MemoryVersionLog
 from webreach.mcp.gateway.auth import Access
 from webreach.mcp.gateway.cancellations import REPLY_ENDED_KEY, Cancellations
-from webreach.mcp.gateway.replicas import SharedPacer, StoreLedger
+from webreach.mcp.gateway.replicas import SharedPacer, SharedVersionLog
 from webreach.mcp.gateway.sessions import (
     BEARER_KEY,
     IDLE_SECONDS,
@@ -137,7 +138,7 @@ def _with_header(send: Send, name: str, value: str) -> Send:
 
 # The largest POST body that a call may carry, with every byte of it escaped in JSON, and room for the rest.
 MAX_MESSAGE_BYTES = 8 * MAX_BODY_BYTES
-MAX_LEDGER_KEYS = 50_000
+MAX_VERSION_KEYS = 50_000
 # Longer than nginx and the cloud balancers keep an idle connection, so that they are never the ones surprised.
 KEEP_ALIVE_SECONDS = 75
 
@@ -154,7 +155,7 @@ class _HttpServer(uvicorn.Server):
             connection.transport.abort()
 
 
-async def serve_http(settings: Settings, mode: Mode, host: str, port: int) -> None:
+async def serve_http(settings: Settings, mode: Mode, pool: ConversionPool, host: str, port: int) -> None:
     """Returns after a signal, once the calls in flight are answered."""
     options = settings.gateway
     access = Access(options, host)
@@ -165,10 +166,10 @@ async def serve_http(settings: Settings, mode: Mode, host: str, port: int) -> No
             stack.push_async_callback(store.aclose)
             await store.run(("PING",))
         web = await stack.enter_async_context(
-            Web(settings, mode=mode, store=store, pacer=SharedPacer(store) if store else None)
+            Web(settings, mode=mode, pool=pool, store=store, pacer=SharedPacer(store) if store else None)
         )
         toolbox = Toolbox(web)
-        sessions = Sessions(toolbox, StoreLedger(store) if store else MemoryLedger(MAX_LEDGER_KEYS))
+        sessions = Sessions(toolbox, SharedVersionLog(store) if store else MemoryVersionLog(MAX_VERSION_KEYS))
         calls = Calls(sessions.caller_of, options.max_calls, Cancellations(store).covers)
         manager = StreamableHTTPSessionManager(
             build_server(toolbox.definitions, calls),

@@ -42,7 +42,7 @@ return 0
 """
 
 
-class StoreLedger:
+class SharedVersionLog:
     """Its keys do not depend on a replica's settings or release, so two that read a page differently notice."""
 
     spans_replicas = True

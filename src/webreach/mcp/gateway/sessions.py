@@ -2,16 +2,15 @@
 
 import hashlib
 import re
-import time
-from collections import OrderedDict
 from copy import copy
 from typing import Any
 
+from cachetools import TTLCache
 from mcp.server import ServerRequestContext
 from mcp.types.version import MODERN_PROTOCOL_VERSIONS
 from starlette.requests import HTTPConnection, Request
 
-from webreach.fetching.versions import Ledger, Versions
+from webreach.fetching.versions import VersionLog, Versions
 from webreach.gate.questions import Answer, Question
 from webreach.gate.training import ConsentQuestion
 from webreach.mcp.gateway.auth import Bearer
@@ -43,10 +42,10 @@ def session_of(request: HTTPConnection) -> str | None:
 class Sessions:
     """Forgetting a session is safe: its client is asked again, and its private pages are fetched again."""
 
-    def __init__(self, toolbox: Toolbox, ledger: Ledger) -> None:
+    def __init__(self, toolbox: Toolbox, version_log: VersionLog) -> None:
         self._toolbox = toolbox
-        self._ledger = ledger
-        self._known: OrderedDict[str, tuple[Caller, float]] = OrderedDict()
+        self._version_log = version_log
+        self._known: TTLCache[str, Caller] = TTLCache(toolbox.web.settings.gateway.max_sessions, IDLE_SECONDS)
 
     def caller_of(self, context: ServerRequestContext[Any, Request]) -> Caller:
         assert context.request
@@ -56,18 +55,12 @@ class Sessions:
         return self._resume(bearer.client, bearer) if bearer.client else self._begin(None, bearer)
 
     def _resume(self, reader: str, bearer: Bearer) -> Caller:
-        now = time.monotonic()
-        while self._known and now - next(iter(self._known.values()))[1] > IDLE_SECONDS:
-            self._known.popitem(last=False)
-        caller = self._known.pop(reader)[0] if reader in self._known else self._begin(reader, bearer)
-        self._known[reader] = (caller, now)
-        if len(self._known) > self._toolbox.web.settings.gateway.max_sessions:
-            self._known.popitem(last=False)
+        caller = self._known[reader] = self._known.get(reader) or self._begin(reader, bearer)
         return caller
 
     def _begin(self, reader: str | None, bearer: Bearer) -> Caller:
         toolbox = copy(self._toolbox)  # every session has the tools that were listed
-        toolbox.web = toolbox.web.session(ask=_ask_for_this_client_alone, versions=Versions(self._ledger, reader))
+        toolbox.web = toolbox.web.session(ask=_ask_for_this_client_alone, versions=Versions(self._version_log, reader))
         return Caller(toolbox, bearer.client, lasting=reader is not None)
 
 

@@ -2,11 +2,10 @@
 
 from webreach.errors import QuotaSpent, UnexpectedReply, WebError
 from webreach.net.retry import MAX_HOLD_SECONDS, spent_windows
-from webreach.services.call import Link
 from webreach.services.query import SearchRequest
-from webreach.services.reply import Reply
+from webreach.services.reply import ServiceReply
 from webreach.services.results import Hits
-from webreach.services.service import Service
+from webreach.services.service import Service, ServiceCall
 
 MAX_CHARS, MAX_WORDS = 400, 50
 
@@ -22,10 +21,10 @@ _OWN_SPELLINGS = {"ja": "jp", "no": "nb", "pt": "pt-br", "pt-PT": "pt-pt", "zh":
 _OWN_SPELLINGS |= {"zh-TW": "zh-hant", "zh-HK": "zh-hant"}
 
 
-async def search(link: Link, request: SearchRequest) -> Hits:
+async def search(call: ServiceCall, request: SearchRequest) -> Hits:
     language = _OWN_SPELLINGS.get(request.locale or "") or _OWN_SPELLINGS.get(request.language or "")
     language = language or (request.language if request.language in _LANGUAGES.split() else None)
-    reply = await link.get(
+    reply = await call.get(
         {
             "q": request.with_site_operators(request.query, MAX_CHARS, MAX_WORDS),
             "count": request.count,
@@ -37,18 +36,18 @@ async def search(link: Link, request: SearchRequest) -> Hits:
             "safesearch": request.safe_search,
         }
     )
-    link.used(1)
+    call.used(1)
     body = reply.json()
     has_web = body.raw.get("web") is not None
     # A search that found nothing has no `web`, so the rest must show that this is a search at all.
     if not has_web and (body.raw.get("error") or (body.text("type") != "search" and "query" not in body.raw)):
-        raise UnexpectedReply.of(link.label, "it is not a search result")
+        raise UnexpectedReply.of(call.label, "it is not a search result")
     listed = body.child("web").children("results", required=has_web)
     results = tuple(each.result("description", "page_age" if each.text("page_age") else "age") for each in listed)
-    return Hits(results, notes=request.notes_on_language(link.label, known=bool(language)))
+    return Hits(results, notes=request.notes_on_language(call.label, known=bool(language)))
 
 
-def explain(reply: Reply) -> WebError | None:
+def explain(reply: ServiceReply) -> WebError | None:
     if reply.status == 429 and any(reset > MAX_HOLD_SECONDS for reset in spent_windows(reply.headers)):
         return QuotaSpent("Brave's quota for this month is spent. The user can raise it.", quoted=reply.complaint)
     return None

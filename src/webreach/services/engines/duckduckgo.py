@@ -5,12 +5,11 @@ from typing import TYPE_CHECKING
 from urllib.parse import parse_qs
 
 from webreach.errors import SearchBlocked, UnexpectedReply, WebError
-from webreach.services.call import Link
-from webreach.services.clean_results import tidy
+from webreach.services.clean_results import clean_results
 from webreach.services.query import SearchRequest
-from webreach.services.reply import Reply
+from webreach.services.reply import ServiceReply
 from webreach.services.results import Hits, Result
-from webreach.services.service import Service
+from webreach.services.service import Service, ServiceCall
 from webreach.services.snippets import plain
 
 if TYPE_CHECKING:
@@ -37,7 +36,7 @@ _OWN_LANGUAGES = {"ja": "jp", "ko": "kr", "nb": "no", "nn": "no"}
 _OWN_REGIONS = {"en-GB": "uk-en", "es-US": "ue-es", "zh-TW": "tw-tzh", "zh-HK": "hk-tzh"}
 
 
-async def search(link: Link, request: SearchRequest) -> Hits:
+async def search(call: ServiceCall, request: SearchRequest) -> Hits:
     from webreach.extraction.html.dom import parse
 
     region = _region(request)
@@ -49,31 +48,31 @@ async def search(link: Link, request: SearchRequest) -> Hits:
         "kp": _SAFE_SEARCH.get(request.safe_search or ""),
     }
     try:
-        reply = await link.post(form, {"Accept": "text/html"}, as_form=True, max_bytes=MAX_PAGE_BYTES)
+        reply = await call.post(form, {"Accept": "text/html"}, as_form=True, max_bytes=MAX_PAGE_BYTES)
         page = parse(reply.body.decode(errors="replace"))
         if page.select("#challenge-form, .anomaly-modal__title"):
             raise _blocked()
     except SearchBlocked:
-        if link.sent:  # and not a call that was held back by an earlier block
-            await link.back_off(BLOCK_SECONDS, blocked=True)
+        if call.entry.sent:  # and not a call that was held back by an earlier block
+            await call.back_off(BLOCK_SECONDS, blocked=True)
         raise
-    link.used(1)
+    call.used(1)
     listed = [each for each in page.select(".web-result, .result") if each.select("a.result__a, h2 a")]
     results = tuple(filter(None, map(_result, listed)))
     if not results and not page.select(".no-results"):
-        raise UnexpectedReply.of(link.label, "the page has neither results nor the mark for none")
-    notes = request.notes_on_language(link.label, known=bool(region))
+        raise UnexpectedReply.of(call.label, "the page has neither results nor the mark for none")
+    notes = request.notes_on_language(call.label, known=bool(region))
     return Hits(results, notes=notes)
 
 
-def explain(reply: Reply) -> WebError | None:
+def explain(reply: ServiceReply) -> WebError | None:
     return _blocked() if reply.status in (202, 403, 418) else None
 
 
-async def instant_answer(link: Link, request: SearchRequest) -> Hits:
+async def instant_answer(call: ServiceCall, request: SearchRequest) -> Hits:
     query = {"q": _without_commands(request.query), "format": "json", "no_redirect": 1, "no_html": 1}
-    body = (await link.get(query | {"kp": _SAFE_SEARCH.get(request.safe_search or "")})).json()
-    link.used(1)
+    body = (await call.get(query | {"kp": _SAFE_SEARCH.get(request.safe_search or "")})).json()
+    call.used(1)
     results = [
         Result(plain(body.text("Heading")), url, plain(text))
         for text, url in (
@@ -90,7 +89,7 @@ async def instant_answer(link: Link, request: SearchRequest) -> Hits:
     answer = plain(body.text("Answer") or body.text("AbstractText") or body.text("Definition"))
     note = "DuckDuckGo's web results are blocked for now. These are only its instant answer and related topics."
     hits = Hits(tuple(results), answer, (note,))
-    if not ((kept := tidy(hits, request, INSTANT)).results or kept.answer):
+    if not ((kept := clean_results(hits, request, INSTANT)).results or kept.answer):
         raise SearchBlocked("DuckDuckGo has no instant answer for this search.")
     return hits
 

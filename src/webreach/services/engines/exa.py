@@ -1,18 +1,17 @@
 """Exa."""
 
-from webreach.services.call import Link
 from webreach.services.query import SearchRequest
 from webreach.services.reply import Fields
 from webreach.services.results import Hits, Result
-from webreach.services.service import Service
+from webreach.services.service import Service, ServiceCall
 from webreach.services.snippets import plain
 
 
-async def search(link: Link, request: SearchRequest) -> Hits:
+async def search(call: ServiceCall, request: SearchRequest) -> Hits:
     # Each result past the tenth costs extra, so spares are asked for only if our own filter is left work to do.
     only_hosts = not any(each.segments or each.port for each in (*request.include, *request.exclude))
     exa_filters_all = only_hosts and not (request.include and request.exclude)
-    reply = await link.post(
+    reply = await call.post(
         {
             "query": request.query,
             "numResults": request.max_results if exa_filters_all else request.count,
@@ -27,7 +26,7 @@ async def search(link: Link, request: SearchRequest) -> Hits:
     )
     body = reply.json()
     billed = body.child("costDollars").raw.get("total")
-    link.used(1, fee=billed if isinstance(billed, int | float) and 0 <= billed < 1000 else None)
+    call.used(1, fee=billed if isinstance(billed, int | float) and 0 <= billed < 1000 else None)
     return Hits(tuple(map(_result, body.children("results", required=True))))
 
 

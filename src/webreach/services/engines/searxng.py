@@ -3,11 +3,10 @@
 import re
 
 from webreach.errors import EnginesDown, JsonOff, WebError
-from webreach.services.call import Link
 from webreach.services.query import SearchRequest
-from webreach.services.reply import Reply, complaint_in
+from webreach.services.reply import ServiceReply, complaint_in
 from webreach.services.results import Hits
-from webreach.services.service import Service
+from webreach.services.service import Service, ServiceCall
 from webreach.services.snippets import plain
 
 MAX_CHARS_WITH_OPERATORS = 400  # what the strictest engines behind an instance take
@@ -16,8 +15,8 @@ MAX_CHARS_WITH_OPERATORS = 400  # what the strictest engines behind an instance 
 _COMMAND = re.compile(r"(?<!\S)[!:<]\S*")
 
 
-async def search(link: Link, request: SearchRequest) -> Hits:
-    reply = await link.get(
+async def search(call: ServiceCall, request: SearchRequest) -> Hits:
+    reply = await call.get(
         {
             "q": request.with_site_operators(_COMMAND.sub(r'"\g<0>"', request.query), MAX_CHARS_WITH_OPERATORS),
             "format": "json",
@@ -26,7 +25,7 @@ async def search(link: Link, request: SearchRequest) -> Hits:
             "safesearch": request.safe_search and ("off", "moderate", "strict").index(request.safe_search),
         }
     )
-    link.used(1)
+    call.used(1)
     body = reply.json()
     results = tuple(each.result("content", "publishedDate") for each in body.children("results", required=True))
     answers = [each.get("answer") if isinstance(each, dict) else each for each in body.values("answers")]
@@ -42,7 +41,7 @@ async def search(link: Link, request: SearchRequest) -> Hits:
     return Hits(results, plain(answer), notes if len(results) < request.max_results else ())
 
 
-def explain(reply: Reply) -> WebError | None:
+def explain(reply: ServiceReply) -> WebError | None:
     if reply.status == 403:
         return JsonOff(
             "SearXNG answered HTTP 403, which means that its JSON format is off. Its operator can add json to "

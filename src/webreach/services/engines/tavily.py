@@ -5,17 +5,16 @@ from functools import partial
 
 from webreach.errors import QuotaSpent, RateLimited, UnexpectedReply, WebError
 from webreach.net.retry import MAX_HOLD_SECONDS
-from webreach.services.call import Link
 from webreach.services.query import SearchRequest
-from webreach.services.reply import Reply
+from webreach.services.reply import ServiceReply
 from webreach.services.results import Hits
-from webreach.services.service import Service
+from webreach.services.service import Service, ServiceCall
 from webreach.services.snippets import plain
 
 
-async def search(link: Link, request: SearchRequest, *, keyless: bool = False) -> Hits:
+async def search(call: ServiceCall, request: SearchRequest, *, keyless: bool = False) -> Hits:
     language = request.language if len(request.language or "") == 2 else None  # it takes ISO 639-1 codes
-    reply = await link.post(
+    reply = await call.post(
         {
             "query": request.query,
             "max_results": request.count,
@@ -29,13 +28,13 @@ async def search(link: Link, request: SearchRequest, *, keyless: bool = False) -
         },
         {"X-Tavily-Access-Mode": "keyless"} if keyless else None,
     )
-    link.used(1)
+    call.used(1)
     body = reply.json()
     results = tuple(each.result("content", "published_date") for each in body.children("results", required=True))
-    return Hits(results, plain(body.text("answer")), request.notes_on_language(link.label, known=bool(language)))
+    return Hits(results, plain(body.text("answer")), request.notes_on_language(call.label, known=bool(language)))
 
 
-def explain(reply: Reply) -> WebError | None:
+def explain(reply: ServiceReply) -> WebError | None:
     if reply.status in (432, 433):
         return QuotaSpent(
             "Tavily's credits or spending limit are spent. The user can raise them.", quoted=reply.complaint
@@ -43,7 +42,7 @@ def explain(reply: Reply) -> WebError | None:
     return None
 
 
-def explain_keyless(reply: Reply) -> WebError | None:
+def explain_keyless(reply: ServiceReply) -> WebError | None:
     """The refusal is known by its envelope: its status is not documented."""
     with suppress(UnexpectedReply):
         if reply.status < 500 and (error := reply.json().child("error")).text("code"):

@@ -4,11 +4,10 @@ import binascii
 
 from webreach.errors import IncompleteReply, RateLimited, ToolFailed, ToolNotUsed, UnexpectedReply, WebError
 from webreach.policy.destination import Destination
-from webreach.services.call import Link
 from webreach.services.query import SearchRequest
 from webreach.services.reply import MAX_REPLY_BYTES, Fields, complaint_in
 from webreach.services.results import Citation, Hits, Result, Retrieved
-from webreach.services.service import Service
+from webreach.services.service import Service, ServiceCall
 from webreach.services.snippets import plain
 
 MAX_TOKENS = 8192  # thinking counts too
@@ -24,19 +23,19 @@ _ADVICE = {
 }
 
 
-async def search(link: Link, request: SearchRequest) -> Hits:
+async def search(call: ServiceCall, request: SearchRequest) -> Hits:
     # Later versions of both tools run in a code sandbox, which loses the citations.
     tool: dict[str, object] = {"type": "web_search_20250305", "name": "web_search", "max_uses": MAX_SEARCHES}
     if request.include:
         tool["allowed_domains"] = request.include_hosts
     elif request.exclude_hosts:  # both lists together are refused
         tool["blocked_domains"] = request.exclude_hosts
-    blocks = await _converse(link, request.as_prompt(), tool)
+    blocks = await _converse(call, request.as_prompt(), tool)
     outcomes = [each for each in blocks if each.text("type") == "web_search_tool_result"]
     searches = [each for each in outcomes if _is_success(each)]
     failed = [each for each in outcomes if not _is_success(each) and _error_code(each) != "max_uses_exceeded"]
     if not searches or (failed and not any(each.raw["content"] for each in searches)):
-        raise _failure(link, failed or outcomes, "searching")
+        raise _failure(call, failed or outcomes, "searching")
     texts = [each for each in blocks[blocks.index(searches[0]) :] if each.text("type") == "text"]
     citations = tuple(
         Citation(each.text("url"), each.text("title"), plain(each.text("cited_text")))
@@ -53,15 +52,15 @@ async def search(link: Link, request: SearchRequest) -> Hits:
     return Hits(tuple(results), answer, citations=citations)
 
 
-async def fetch(link: Link, to: Destination) -> Retrieved:
+async def fetch(call: ServiceCall, to: Destination) -> Retrieved:
     tool = {"type": "web_fetch_20250910", "name": "web_fetch", "max_uses": 1}
     prompt = f"Fetch exactly this address with web_fetch, then reply with the one word: done.\n\n{to.url}"
-    limits = link.settings.fetch
-    blocks = await _converse(link, prompt, tool, max_bytes=2 * max(limits.max_bytes, limits.max_document_bytes) + 2**20)
+    limits = call.settings.fetch
+    blocks = await _converse(call, prompt, tool, max_bytes=2 * max(limits.max_bytes, limits.max_document_bytes) + 2**20)
     outcomes = [each for each in blocks if each.text("type") == "web_fetch_tool_result"]
     pages = [page for each in outcomes if (page := each.child("content")).text("type") == "web_fetch_result"]
     if not pages:
-        raise _failure(link, outcomes, "fetching the page")
+        raise _failure(call, outcomes, "fetching the page")
     document = pages[0].child("content")
     source = document.child("source")
     data, kind = source.text("data"), source.text("media_type")
@@ -73,35 +72,35 @@ async def fetch(link: Link, to: Destination) -> Retrieved:
         except ValueError:
             body = b""
         if source.text("type") != "base64" or not body:
-            raise UnexpectedReply.of(link.label, "the document is neither text nor valid base64")
+            raise UnexpectedReply.of(call.label, "the document is neither text nor valid base64")
     return Retrieved(body, kind, document.text("title") or None, pages[0].text("url") or None)
 
 
-async def _converse(link: Link, prompt: str, tool: object, max_bytes: int = MAX_REPLY_BYTES) -> list[Fields]:
+async def _converse(call: ServiceCall, prompt: str, tool: object, max_bytes: int = MAX_REPLY_BYTES) -> list[Fields]:
     """The blocks of one whole turn. The tool is not forced, which newer models refuse."""
     blocks: list[Fields] = []
     for _ in range(MAX_PAUSES + 1):
         so_far = [{"role": "assistant", "content": [each.raw for each in blocks]}] if blocks else []
         messages = [{"role": "user", "content": prompt}, *so_far]
-        request = {"model": link.model, "max_tokens": MAX_TOKENS, "messages": messages, "tools": [tool]}
+        request = {"model": call.model, "max_tokens": MAX_TOKENS, "messages": messages, "tools": [tool]}
         try:
-            body = (await link.post(request, {"anthropic-version": "2023-06-01"}, max_bytes=max_bytes)).json()
+            body = (await call.post(request, {"anthropic-version": "2023-06-01"}, max_bytes=max_bytes)).json()
         except RecursionError:
-            raise UnexpectedReply.of(link.label, "its paused turn is nested too deeply to be sent back") from None
+            raise UnexpectedReply.of(call.label, "its paused turn is nested too deeply to be sent back") from None
         if body.text("type") == "error":
-            raise IncompleteReply.of(link.label, complaint_in(body.raw))
+            raise IncompleteReply.of(call.label, complaint_in(body.raw))
         content, usage = body.children("content", required=True), body.child("usage")
         inputs = ("input_tokens", "cache_creation_input_tokens", "cache_read_input_tokens")
         searches = usage.child("server_tool_use").count("web_search_requests") or sum(
             map(_is_success, body.of_type("content", "web_search_tool_result"))
         )
-        link.used(searches, sum(map(usage.count, inputs)), usage.count("output_tokens"))
+        call.used(searches, sum(map(usage.count, inputs)), usage.count("output_tokens"))
         blocks += content
         if (reason := body.text("stop_reason")) == "end_turn":
             return blocks
         if reason != "pause_turn":
             break
-    raise IncompleteReply.of(link.label, complaint_in(reason))
+    raise IncompleteReply.of(call.label, complaint_in(reason))
 
 
 def _is_success(search: Fields) -> bool:
@@ -112,15 +111,15 @@ def _error_code(outcome: Fields) -> str:
     return complaint_in(outcome.child("content").text("error_code"))
 
 
-def _failure(link: Link, outcomes: list[Fields], doing: str) -> WebError:
+def _failure(call: ServiceCall, outcomes: list[Fields], doing: str) -> WebError:
     if not outcomes:
-        return ToolNotUsed.of(link.label, doing)
+        return ToolNotUsed.of(call.label, doing)
     code = _error_code(outcomes[0])
     if not code:
-        return UnexpectedReply.of(link.label, "a tool's result is neither a success nor an error")
+        return UnexpectedReply.of(call.label, "a tool's result is neither a success nor an error")
     if code == "too_many_requests":
-        return RateLimited(f"{link.label} met a rate limit in {doing}. Try again later.", 429, quoted=code)
-    return ToolFailed(f"{link.label} failed in {doing}. {_ADVICE.get(code, 'Try again later.')}", quoted=code)
+        return RateLimited(f"{call.label} met a rate limit in {doing}. Try again later.", 429, quoted=code)
+    return ToolFailed(f"{call.label} failed in {doing}. {_ADVICE.get(code, 'Try again later.')}", quoted=code)
 
 
 ANTHROPIC = Service(

@@ -2,30 +2,29 @@
 
 from webreach.errors import UnexpectedReply
 from webreach.policy.destination import Destination
-from webreach.services.call import Link
 from webreach.services.query import SearchRequest
-from webreach.services.reply import Reply
+from webreach.services.reply import ServiceReply
 from webreach.services.results import Hits, Retrieved
-from webreach.services.service import Service
+from webreach.services.service import Service, ServiceCall
 
 
-async def search(link: Link, request: SearchRequest) -> Hits:
-    reply = await link.post(
+async def search(call: ServiceCall, request: SearchRequest) -> Hits:
+    reply = await call.post(
         {"text_query": request.query, "limit": request.count, "enable_page_crawling": False, "timeout_seconds": 30}
     )
-    link.used(1)
+    call.used(1)
     return Hits(
         tuple(each.result("snippet", "date") for each in reply.json().children("search_results", required=True))
     )
 
 
-async def fetch(link: Link, to: Destination) -> Retrieved:
-    max_bytes = link.settings.fetch.max_bytes
-    reply = await link.post({"url": to.url}, {"Accept": "text/markdown"}, path="/coding/v1/fetch", max_bytes=max_bytes)
+async def fetch(call: ServiceCall, to: Destination) -> Retrieved:
+    max_bytes = call.settings.fetch.max_bytes
+    reply = await call.post({"url": to.url}, {"Accept": "text/markdown"}, path="/coding/v1/fetch", max_bytes=max_bytes)
     return Retrieved(reply.body)
 
 
-def explain(reply: Reply) -> UnexpectedReply | None:
+def explain(reply: ServiceReply) -> UnexpectedReply | None:
     return UnexpectedReply.of(reply.label, f"its status is {reply.status}") if 200 < reply.status < 300 else None
 
 

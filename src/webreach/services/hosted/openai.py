@@ -2,33 +2,32 @@
 
 from webreach.errors import ToolNotUsed
 from webreach.policy.destination import Destination
-from webreach.services.call import Link
 from webreach.services.clean_results import destination_of
 from webreach.services.hosted.responses import PATH, respond
 from webreach.services.query import SearchRequest, account_prompt
 from webreach.services.results import Hits, Retrieved
-from webreach.services.service import Service
+from webreach.services.service import Service, ServiceCall
 
 MAX_TOOL_CALLS = 5
 
 
-async def search(link: Link, request: SearchRequest) -> Hits:
+async def search(call: ServiceCall, request: SearchRequest) -> Hits:
     # Without a location, even an empty one, results are chosen for the United States.
     location = {"type": "approximate"} | ({"country": request.country} if request.country else {})
     tool: dict[str, object] = {"type": "web_search", "user_location": location}
     if request.include:
         tool["filters"] = {"allowed_domains": request.include_hosts}
     include = ["web_search_call.action.sources", "web_search_call.results"]
-    return (await respond(link, request.as_prompt(), _using(tool) | {"include": include})).hits()
+    return (await respond(call, request.as_prompt(), _using(tool) | {"include": include})).hits()
 
 
-async def fetch(link: Link, to: Destination) -> Retrieved:
+async def fetch(call: ServiceCall, to: Destination) -> Retrieved:
     tool = {"type": "web_search", "filters": {"allowed_domains": [to.host]}}
-    turn = await respond(link, account_prompt(to), _using(tool), "opening the page")
+    turn = await respond(call, account_prompt(to), _using(tool), "opening the page")
     actions = [each.child("action") for each in turn.calls]
     opened = [each.text("url") for each in actions if each.text("type") in ("open_page", "find_in_page")]
     if not opened:
-        raise ToolNotUsed.of(link.label, "opening the page")
+        raise ToolNotUsed.of(call.label, "opening the page")
     named = list(filter(None, opened))
     # The address that the model asked for says nothing of where a redirect led.
     elsewhere = named[-1] if named and to not in map(destination_of, named) else None

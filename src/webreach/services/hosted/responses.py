@@ -7,9 +7,9 @@ from itertools import chain, islice
 from typing import NamedTuple
 
 from webreach.errors import IncompleteReply, ToolFailed, ToolNotUsed, UnexpectedReply
-from webreach.services.call import Link
-from webreach.services.reply import Fields, Reply, complaint_in
+from webreach.services.reply import Fields, ServiceReply, complaint_in
 from webreach.services.results import X_USD_PER_1000, Citation, Hits, Result
+from webreach.services.service import ServiceCall
 from webreach.services.snippets import plain
 from webreach.services.sse import EventReader, NotEvents
 
@@ -64,9 +64,9 @@ class Turn(NamedTuple):
         return Hits((*leading, *listed, *worded), self.text, notes, self.citations)
 
 
-async def respond(link: Link, prompt: str, options: Mapping[str, object], doing: str = "searching") -> Turn:
+async def respond(call: ServiceCall, prompt: str, options: Mapping[str, object], doing: str = "searching") -> Turn:
     accept = {"Accept": "text/event-stream"} if options.get("stream") else None
-    reply = await link.post({"model": link.model, "input": prompt, "store": False, **options}, accept)
+    reply = await call.post({"model": call.model, "input": prompt, "store": False, **options}, accept)
     streamed = "event-stream" in reply.headers.get("content-type", "") or reply.body.startswith((b"event:", b"data:"))
     body = _last_event(reply) if streamed else reply.json()
     calls = [each for each in body.children("output") if _is_web_call(each)]
@@ -76,18 +76,18 @@ async def respond(link: Link, prompt: str, options: Mapping[str, object], doing:
     )
     usage = body.child("usage")
     tool_usage = usage.child("server_side_tool_usage_details")
-    link.used(
+    call.used(
         tool_usage.count("web_search_calls") or searches, usage.count("input_tokens"), usage.count("output_tokens")
     )
-    link.used(0, fee=sum(tool_usage.count(name) * price for name, price in X_USD_PER_1000.items()) / 1000)
+    call.used(0, fee=sum(tool_usage.count(name) * price for name, price in X_USD_PER_1000.items()) / 1000)
     if body.text("status") != "completed" or body.raw.get("error"):
         why = [body.text("status"), body.raw.get("error"), body.raw.get("incomplete_details")]
-        raise IncompleteReply.of(link.label, complaint_in(why))
+        raise IncompleteReply.of(call.label, complaint_in(why))
     if not calls:
-        raise ToolNotUsed.of(link.label, doing)
+        raise ToolNotUsed.of(call.label, doing)
     if not done:
         raise ToolFailed(
-            f"{link.label} failed in {doing}. Try again later.", quoted=complaint_in(calls[0].text("status"))
+            f"{call.label} failed in {doing}. Try again later.", quoted=complaint_in(calls[0].text("status"))
         )
     parts = [
         part
@@ -99,7 +99,7 @@ async def respond(link: Link, prompt: str, options: Mapping[str, object], doing:
     if not text.strip() and not any(
         each.raw.get("results") or each.child("action").raw.get("sources") for each in done
     ):
-        raise UnexpectedReply.of(link.label, "it has neither text nor sources")
+        raise UnexpectedReply.of(call.label, "it has neither text nor sources")
     return Turn(done, text, citations_in(parts), tool_usage)
 
 
@@ -111,7 +111,7 @@ def _is_web_call(item: Fields) -> bool:
     )
 
 
-def _last_event(reply: Reply) -> Fields:
+def _last_event(reply: ServiceReply) -> Fields:
     """The whole response, from the event that ends a stream."""
     reader = EventReader()
     with suppress(NotEvents):

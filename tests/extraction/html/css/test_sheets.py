@@ -3,7 +3,8 @@ import time
 import pytest
 
 from tests.extraction.html.markup import PROSE, URL
-from webreach.extraction.convert import MAX_IN_PROCESS_BYTES, convert
+from webreach.extraction.convert import convert
+from webreach.extraction.job import MAX_IN_PROCESS_BYTES
 
 SHEET = "https://site.test/a.css"
 LINK = '<link rel="stylesheet" href="/a.css">'

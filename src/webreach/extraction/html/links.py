@@ -2,6 +2,7 @@
 
 import re
 from functools import lru_cache
+from urllib.parse import unquote, unquote_plus
 
 from ada_url import join_url
 from turbohtml import Element
@@ -28,6 +29,8 @@ _PLACEHOLDER = (
 _CANDIDATE = r"([^\s,]\S*?)(?:,(?=\s)|$|\s+([\d.]{0,9})[^,]*)"  # in a srcset: the address, and its size
 _ICON_CLASS = r"emoji|emoticon|smil(?:ey|ie)|avatar|icon(?<![a-z]icon)(?![a-z])"
 _ICON_PX = 48
+
+_RENDERING_SERVICE = r"latex\.codecogs\.com/[\w.]+\?(.+)|/latex\.php\?latex=([^&]+)|/render/math\?math=([^&]+)"
 
 
 def absolute(reference: str, base_url: str | None) -> str | None:
@@ -98,3 +101,10 @@ def is_icon(image: Element) -> bool:
         or re.search(_ICON_CLASS, (image.attr("class") or "").lower()) is not None
         or "avatar" in (image.attr("src") or "")
     )
+
+
+def tex_in_image_url(url: str) -> str | None:
+    found = re.search(_RENDERING_SERVICE, url)
+    if found is None:
+        return None
+    return unquote(found[1]).replace("&space;", " ") if found[1] else unquote_plus(found[2] or found[3])

@@ -10,7 +10,7 @@ import turbohtml
 from turbohtml import Element
 
 from webreach.extraction.html.dom import text_of
-from webreach.extraction.html.metadata import MAX_JSON_CHARS, JsonLd, decode_json, listed, texts_in
+from webreach.extraction.html.prepare.metadata import MAX_JSON_CHARS, JsonLd, decode_json, listed, texts_in
 from webreach.extraction.html.prepare.rich_text import rich_text_to_html, text_to_html
 
 _TEASER_CHARS = 400

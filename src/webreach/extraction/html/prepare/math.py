@@ -1,7 +1,6 @@
 """Replace each formula, however it was typeset, by one `<math>` element that holds its TeX."""
 
 import re
-from urllib.parse import unquote, unquote_plus
 
 from turbohtml import Element, Text
 
@@ -33,7 +32,6 @@ _FONTS = {"bold": "mathbf", "double-struck": "mathbb", "script": "mathcal", "fra
 _SCRIPTS = {"msub": "_", "msup": "^", "msubsup": "_^", "munder": "_", "mover": "^", "munderover": "_^"}
 _SINGLE = re.compile(r".|\d+|\\[A-Za-z]+ ?|\\[a-z]+\{[^{}]*\}|\([^()]*\)")
 
-
 # A typesetter's box holds the same formula twice or more: as glyphs, as MathML, as an image.
 _BOX_CLASSES = (
     "katex-display",
@@ -49,7 +47,6 @@ _IMAGE_CLASSES = ("latex", "math", "tex", "mwe-math-fallback-image-inline", "ql-
 _SOURCE_ATTRIBUTES = ("data-tex", "data-latex", "data-math", "data-formula", "data-expr", "data-equation")
 _DELIMITED = r"(?s)\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(.*)\$|(\\begin\{.*\})"
 _STYLE_WRAPPER = r"(?s)\{\\(?:display|text)style\s(.*)\}"
-_RENDERING_SERVICE = r"latex\.codecogs\.com/[\w.]+\?(.+)|/latex\.php\?latex=([^&]+)|/render/math\?math=([^&]+)"
 
 
 def to_tex(element: Element, depth: int = 0) -> str:
@@ -201,10 +198,3 @@ def _glyphs(box: Element) -> str:
 def _undelimited(source: str) -> str:
     delimited = re.fullmatch(_DELIMITED, source.strip())
     return delimited[delimited.lastindex or 0] if delimited else source
-
-
-def tex_in_image_url(url: str) -> str | None:
-    found = re.search(_RENDERING_SERVICE, url)
-    if found is None:
-        return None
-    return unquote(found[1]).replace("&space;", " ") if found[1] else unquote_plus(found[2] or found[3])

@@ -8,7 +8,6 @@ from typing import NamedTuple
 from turbohtml import Comment, Document, Element, Text
 
 from webreach.extraction.document import Obstacle
-from webreach.extraction.html import metadata
 from webreach.extraction.html.characters import one_line
 from webreach.extraction.html.css.declarations import paints
 from webreach.extraction.html.css.sheets import Styling
@@ -16,6 +15,7 @@ from webreach.extraction.html.dom import (
     CHROME,
     CONTENT,
     ClassIndex,
+    element_after,
     is_small,
     limit_depth,
     paragraphs_of,
@@ -25,9 +25,9 @@ from webreach.extraction.html.dom import (
     text_of,
 )
 from webreach.extraction.html.links import absolute
-from webreach.extraction.html.prepare import cookie_banners, panels, streamed, visibility
-from webreach.extraction.html.prepare.generators import join_footnote_labels
+from webreach.extraction.html.prepare import cookie_banners, metadata, panels, streamed, visibility
 from webreach.extraction.html.prepare.math import normalize_formulas
+from webreach.extraction.html.prepare.obstacles import judge
 
 _NOT_CONTENT = f"{CHROME},dialog,noscript,[role=dialog],[id*=cookie i],[id*=consent i]"
 _LANDMARKS = "nav,header,footer,#header,#footer,[role=navigation],[role^=menu]"
@@ -35,7 +35,6 @@ _MENU_ROLES = ("navigation", "menu", "menubar")
 _MIN_LINKS = 8
 _MAX_LANDMARKS = 100
 _MAX_PROSE_CHARS = 400
-
 
 _NEVER_TEXT = (
     "script", "style", "template", "svg", "iframe", "frame", "select", "datalist", "textarea", "object", "embed",
@@ -117,8 +116,6 @@ def prepare(html: str, url: str | None, *, keeps_menus: bool, sheets: Mapping[st
     title, heading = metadata.find_title(declared_title, meta, json_ld, body)
     obstacle, has_own_words, why_no_text = None, True, None
     if is_thin and not is_recovered and not refresh_url:
-        from webreach.extraction.html.obstacles import judge  # few pages need it
-
         obstacle, has_own_words, why_no_text = judge(
             html, body, one_line(declared_title), prose, tagged, asks_for_scripts=asks_for_scripts
         )
@@ -256,3 +253,22 @@ def _markdown_url(links: list[Element], base_url: str | None) -> str | None:
         if is_markdown and "alternate" in (link.attr("rel") or "").lower().split() and (href := link.attr("href")):
             return absolute(href, base_url)
     return None
+
+
+def join_footnote_labels(classes: ClassIndex) -> None:
+    """Some generators set a note's number apart from its text: in a link, a span, a term or a table cell."""
+    if "footnote" not in classes and "citation" not in classes:
+        return
+    for label in classes.named(["label", "footnote-number", "footnote-label"]):
+        note = label.closest(".footnote,.citation")
+        text = element_after(label)
+        if note is None or text is None:
+            continue
+        if text.has_class("backrefs"):
+            text = element_after(text) or text
+        number = label.text.strip().strip("[]")
+        label.clear()
+        first = text if text.tag == "p" else text.select_one("p") or text
+        first.insert(0, Text(f"[{number}] "))
+        if note.tag == "table":
+            note.attrs["role"] = "presentation"

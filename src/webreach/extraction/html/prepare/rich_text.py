@@ -6,7 +6,7 @@ from typing import Any
 
 import turbohtml
 
-from webreach.extraction.html.metadata import texts_in
+from webreach.extraction.html.prepare.metadata import texts_in
 
 _MAX_DEPTH = 60
 _MAX_MARKDOWN_CHARS = 500_000  # markdown-it is pure Python

@@ -7,10 +7,10 @@ from turbohtml import Element, Text
 
 from webreach.extraction.html import tables
 from webreach.extraction.html.characters import CONTROLS, one_line
-from webreach.extraction.html.code import code_of, language_of
 from webreach.extraction.html.dom import HEADING_TAGS, HEADINGS, child_elements
-from webreach.extraction.html.prepare.generators import rewrite_idioms
+from webreach.extraction.html.render.code_text import code_of, language_of
 from webreach.extraction.html.render.escaping import escape_heading, escape_inline, escape_line_starts
+from webreach.extraction.html.render.generators import rewrite_idioms
 from webreach.extraction.html.render.inline import PHRASING, Handlers, PhrasingRenderer
 from webreach.extraction.html.render.nesting import ListState
 from webreach.extraction.html.render.paragraph import BOLD, BREAK, LINK

@@ -7,10 +7,16 @@ from typing import Any
 from turbohtml import Element, Text
 
 from webreach.extraction.html.characters import one_line
-from webreach.extraction.html.code import code_of
 from webreach.extraction.html.dom import BLOCK_TAGS, HEADINGS, count_elements, is_small, lazy_children, text_of
-from webreach.extraction.html.links import PERMALINK_SIGNS, absolute, image_source, is_icon, is_image_file
-from webreach.extraction.html.prepare.math import tex_in_image_url
+from webreach.extraction.html.links import (
+    PERMALINK_SIGNS,
+    absolute,
+    image_source,
+    is_icon,
+    is_image_file,
+    tex_in_image_url,
+)
+from webreach.extraction.html.render.code_text import code_of
 from webreach.extraction.html.render.escaping import escape_brackets, escape_inline, escape_line_starts, safe_tex
 from webreach.extraction.html.render.nesting import MAX_OUTPUT_CHARS, Blocks, too_long
 from webreach.extraction.html.render.paragraph import BOLD, BREAK, FIELD_SEAM, ITALIC, LINK, SEAM, STRUCK, Paragraph

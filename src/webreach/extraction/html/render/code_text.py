@@ -7,12 +7,7 @@ from itertools import islice, pairwise
 from turbohtml import Element, Node, Text
 
 from webreach.extraction.html.characters import visible
-from webreach.extraction.html.dom import (
-    BLOCK_TAGS,
-    is_small,
-    lineage,
-    names_of,
-)
+from webreach.extraction.html.dom import BLOCK_TAGS, is_small, lineage, names_of
 
 _LANGUAGE_CLASS = (
     r"(?:^|\s)(?:(?:mw-)?highlight-(?:source-|text-|lang-)?|lang(?:uage)?[-_:]|brush: ?|src-|syntax-)"

@@ -11,7 +11,6 @@ from webreach.extraction.html.dom import (
     HEADINGS,
     ClassIndex,
     child_elements,
-    element_after,
     element_before,
     is_small,
     lineage,
@@ -19,7 +18,7 @@ from webreach.extraction.html.dom import (
     text_of,
 )
 from webreach.extraction.html.links import PERMALINK_SIGNS
-from webreach.extraction.html.prepare.code import mark_code_blocks
+from webreach.extraction.html.render.code_markup import mark_code_blocks
 
 _CONTROL_CLASSES = (
     *("headerlink", "hash-link", "anchorjs-link", "mw-editsection", "editsection", "viewcode-link", "doc-anchor"),
@@ -140,25 +139,6 @@ def _mark_signatures(classes: ClassIndex) -> None:
         targets = [Element("span", {"id": target.attr("id")}) for target in signature.select("[id]")]
         signature.clear()
         signature.extend([*targets, code])
-
-
-def join_footnote_labels(classes: ClassIndex) -> None:
-    """Some generators set a note's number apart from its text: in a link, a span, a term or a table cell."""
-    if "footnote" not in classes and "citation" not in classes:
-        return
-    for label in classes.named(["label", "footnote-number", "footnote-label"]):
-        note = label.closest(".footnote,.citation")
-        text = element_after(label)
-        if note is None or text is None:
-            continue
-        if text.has_class("backrefs"):
-            text = element_after(text) or text
-        number = label.text.strip().strip("[]")
-        label.clear()
-        first = text if text.tag == "p" else text.select_one("p") or text
-        first.insert(0, Text(f"[{number}] "))
-        if note.tag == "table":
-            note.attrs["role"] = "presentation"
 
 
 def _part_fields(summary: Element) -> None:

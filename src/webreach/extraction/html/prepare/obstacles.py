@@ -9,7 +9,7 @@ from turbohtml import Element
 
 from webreach.extraction.document import Obstacle
 from webreach.extraction.html.dom import text_of
-from webreach.extraction.html.shells import Survey
+from webreach.extraction.html.prepare.shells import Survey
 
 # Only on the interstitials themselves: the scripts that these services add to ordinary pages are not listed.
 _CHALLENGE_MARKUP = (

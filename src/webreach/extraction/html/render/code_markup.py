@@ -4,14 +4,6 @@ import re
 
 from turbohtml import Element, Text
 
-from webreach.extraction.html.code import (
-    GUTTER,
-    NUMBERS,
-    are_labels,
-    counts_lines_of_code,
-    is_marked_as_gutter,
-    language_of,
-)
 from webreach.extraction.html.dom import (
     ClassIndex,
     child_elements,
@@ -20,6 +12,14 @@ from webreach.extraction.html.dom import (
     is_small,
     lineage,
     names_of,
+)
+from webreach.extraction.html.render.code_text import (
+    GUTTER,
+    NUMBERS,
+    are_labels,
+    counts_lines_of_code,
+    is_marked_as_gutter,
+    language_of,
 )
 
 # Editors and older highlighters draw code without one enclosing <pre>: the widget, and the part that holds the lines.

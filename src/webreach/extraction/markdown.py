@@ -10,15 +10,21 @@ _STRUCTURE = r"""(?mx)
 """
 _PLAIN_URL = re.compile(r"[A-Za-z0-9:/._?=#~+,-]*")
 
+_MAX_SPLIT_CHARS = 100_000  # a list of words takes twenty times the room of their text
+
+
+def squeeze(text: str) -> str:
+    """One space for each run of white space, and none at the ends."""
+    if len(text) < _MAX_SPLIT_CHARS:
+        return " ".join(text.split())
+    pieces = (text[at : at + _MAX_SPLIT_CHARS] for at in range(0, len(text), _MAX_SPLIT_CHARS))
+    return re.sub("  +", " ", "".join(re.sub(r"\s+", " ", piece) for piece in pieces)).strip()
+
 
 def as_text(text: str) -> str:
     """Escape what would open a heading, quote, fence, tag or link, or pose as a page marker."""
     # Backslashes before a tag are doubled, or the last of them would cancel ours.
     return re.sub(_STRUCTURE, lambda found: found[0].replace("\\", "\\\\") + "\\", text)
-
-
-def one_line(text: str | None) -> str:
-    return " ".join((text or "").split())
 
 
 def code_span(code: str) -> str:

@@ -15,19 +15,9 @@ MAX_LANDMARKS = 100_000
 
 # Types that are converted to Markdown, or are Markdown. Anything else is passed through as it was served.
 _MARKDOWN_TYPES = (
-    "html",
-    "markdown",
-    "pdf",
-    "rss",
-    "atom",
-    "feed",
-    "officedocument",
-    "opendocument",
-    "msword",
-    "vnd.ms-",
-    "rtf",
+    "html", "markdown", "pdf", "rss", "atom", "feed", "officedocument", "opendocument", "msword", "vnd.ms-", "rtf",
     "epub",
-)
+)  # fmt: skip
 
 # These run over the text behind one added newline, so a match's start is the offset of its line.
 _LANDMARK = re.compile(

@@ -4,16 +4,18 @@ import html
 import json
 import re
 from dataclasses import dataclass
+from html.entities import html5
 from typing import Any
 from urllib.parse import urljoin
-from xml.etree.ElementTree import Element, tostring
+from xml.etree.ElementTree import Element, TreeBuilder, tostring
+from xml.parsers import expat
 
-from webreach.extraction.document import Document, iso_date
-from webreach.extraction.formats.feed_xml import parse_feed
+from webreach.extraction.document import Document
+from webreach.extraction.formats.properties import iso_date
 from webreach.extraction.html.convert import convert_html
 from webreach.extraction.html.dom import limit_depth, parse
 from webreach.extraction.html.render.blocks import render
-from webreach.extraction.markdown import as_text, link, one_line
+from webreach.extraction.markdown import as_text, link, squeeze
 
 _TAG = re.compile(r"</[a-z]\w*>|<(?:br|hr|img|p)\b[^<>]*>", re.IGNORECASE)
 # Looking for what is hidden, scripted or a formula takes most of the time for a short entry, and most have none.
@@ -24,9 +26,18 @@ _NEEDS_PREPARING = re.compile(
 )
 _FENCE_OR_HEADING = re.compile(r"^(`{3,})(?s:.*?)(?:^\1$|\Z)|^(#{1,6})(?= )", re.MULTILINE)
 
+_MAX_DEPTH = 200
+
+_ROOT = re.compile(r"<!--.*?(?:-->|\Z)|<(?:\w+:)?(rss|feed|RDF)[\s>]", re.DOTALL | re.IGNORECASE)
+_CDATA_OR_AMPERSAND = re.compile(r"<!\[CDATA\[.*?(?:\]\]>|\Z)|&(?!(?:amp|lt|gt|quot|apos);)(#?\w{1,32};)?", re.DOTALL)
+_FORBIDDEN = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ufffe\uffff]")
+_TEXT_ELEMENT = re.compile(
+    r"(<(title|description|summary|content|content:encoded)(?:\s[^<>]*)?(?<!/)>)(.*?)(?=</\2>|\Z)", re.DOTALL
+)
+
 
 @dataclass(slots=True)
-class _Entry:
+class _FeedEntry:
     """An entry, or the head of the feed itself."""
 
     title: str
@@ -58,10 +69,10 @@ def convert_feed(text: str, url: str | None) -> Document | None:
     )
 
 
-def _write(entry: _Entry) -> list[str]:
+def _write(entry: _FeedEntry) -> list[str]:
     title = entry.title or "Untitled"
     heading = link(title, entry.url) if entry.url else title
-    byline = " · ".join(filter(None, [iso_date(entry.date) or one_line(entry.date), entry.author]))
+    byline = " · ".join(filter(None, [iso_date(entry.date) or squeeze(entry.date), entry.author]))
     # A summary is usually the content's opening, and need not be read twice.
     summary = "" if entry.content and _opens(entry.summary, entry.content) else entry.summary
     attachments = [link("Attachment", url) for url in entry.attachments if url and url != entry.url]
@@ -74,8 +85,8 @@ def _opens(summary: str, content: str) -> bool:
     return len(summary) <= len(content) + 100 and opening in " ".join(re.findall(r"\w+", content[:2000]))
 
 
-def _read_xml(text: str, url: str | None) -> tuple[str, _Entry, list[_Entry]] | None:
-    root = parse_feed(text)
+def _read_xml(text: str, url: str | None) -> tuple[str, _FeedEntry, list[_FeedEntry]] | None:
+    root = _parse_leniently(text)
     if root is None:
         return None
     prefix, colon, name = root.tag.rpartition(":")
@@ -95,7 +106,7 @@ def _read_xml(text: str, url: str | None) -> tuple[str, _Entry, list[_Entry]] | 
     return f"application/{'atom' if name == 'feed' else 'rss'}+xml", head, entries
 
 
-def _read_element(item: Element, base: str | None) -> _Entry:
+def _read_element(item: Element, base: str | None) -> _FeedEntry:
     base = _base(item, base)
     fields: dict[str, Element] = {}
     addresses, attachments = [], []
@@ -119,7 +130,7 @@ def _read_element(item: Element, base: str | None) -> _Entry:
     author = first("dc:creator", "author", "itunes:author")
     date = first("pubDate", "published", "dc:date", "issued", "updated", "atom:updated", "a10:updated", "lastBuildDate")
     summary = first("description", "summary", "subtitle", "media:description", "itunes:summary")
-    return _Entry(
+    return _FeedEntry(
         title=_plain(first("title", "dc:title", "media:title")),
         url=url,
         date=_plain(date),
@@ -137,7 +148,7 @@ def _plain(element: Element | None) -> str:
     if element.get("type") != "text":
         # A title may well speak of "<div>", so only what is plainly markup goes.
         text = _unescape(re.sub(r"</?[a-z][^<>]*>", "", text) if "</" in text else text)
-    return one_line(text)
+    return squeeze(text)
 
 
 def _markdown(element: Element | None, base: str | None, entry_url: str | None) -> str:
@@ -186,7 +197,7 @@ def _absolute(address: str | None, base: str | None) -> str | None:
     return None if re.match(r"(?!https?:|ftp:|magnet:)[\w+.-]+:", joined, re.IGNORECASE) else joined
 
 
-def _read_json(text: str, url: str | None) -> tuple[str, _Entry, list[_Entry]] | None:
+def _read_json(text: str, url: str | None) -> tuple[str, _FeedEntry, list[_FeedEntry]] | None:
     try:
         feed = json.loads(text, strict=False)
     except (ValueError, RecursionError):
@@ -197,17 +208,17 @@ def _read_json(text: str, url: str | None) -> tuple[str, _Entry, list[_Entry]] |
     return "application/feed+json", _read_object(feed, url), entries
 
 
-def _read_object(item: dict[str, Any], base: str | None) -> _Entry:
+def _read_object(item: dict[str, Any], base: str | None) -> _FeedEntry:
     def first(*keys: str, of: dict[str, Any] = item) -> str:
         value = next((of[key] for key in keys if of.get(key) and isinstance(of[key], str)), "")
         return value.encode(errors="ignore").decode()  # a text that was cut short may end in half an emoji
 
     markup, authors = first("content_html"), _objects(item.get("authors") or [item.get("author")])
-    return _Entry(
-        title=one_line(first("title")),
+    return _FeedEntry(
+        title=squeeze(first("title")),
         url=_absolute(first("url", "external_url"), base),
         date=first("date_published", "date_modified"),
-        author=one_line(", ".join(first("name", of=author) for author in authors)),
+        author=squeeze(", ".join(first("name", of=author) for author in authors)),
         summary=as_text(first("summary", "description").strip()),
         content=_from_html(markup, base) if markup else as_text(first("content_text").strip()),
         attachments=tuple(_absolute(first("url", of=file), base) for file in _objects(item.get("attachments"))),
@@ -216,3 +227,63 @@ def _read_object(item: dict[str, Any], base: str | None) -> _Entry:
 
 def _objects(value: object) -> list[dict[str, Any]]:
     return [member for member in value if isinstance(member, dict)] if isinstance(value, list) else []
+
+
+class _Finished(Exception):
+    pass
+
+
+def _parse_leniently(text: str) -> Element | None:
+    """Feeds are often not well-formed, and use prefixes that they never declare, so tags keep their prefixes."""
+    # Starting at the root leaves out anything printed before it, and the doctype: no entity is defined, or can expand.
+    root = next((match for match in _ROOT.finditer(text) if match[1]), None)
+    if root is None:
+        return None
+    text = text[root.start() :]
+    tree = _parse_strictly(text)
+    if tree is None:
+        text = _CDATA_OR_AMPERSAND.sub(_repair_reference, _FORBIDDEN.sub("", text))
+        tree = _parse_strictly(text)
+    return tree if tree is not None else _parse_strictly(_TEXT_ELEMENT.sub(_quote_markup, text))
+
+
+def _parse_strictly(text: str) -> Element | None:
+    builder, parser, depth = TreeBuilder(), expat.ParserCreate(), 0
+
+    def start(tag: str, attributes: dict[str, str]) -> None:
+        nonlocal depth
+        depth += 1
+        if depth > _MAX_DEPTH:
+            raise expat.ExpatError
+        builder.start(tag, attributes)
+
+    def end(tag: str) -> None:
+        nonlocal depth
+        depth -= 1
+        builder.end(tag)
+        if not depth:
+            raise _Finished  # hosts append banners and scripts
+
+    parser.buffer_text = True
+    parser.StartElementHandler, parser.EndElementHandler, parser.CharacterDataHandler = start, end, builder.data
+    try:
+        parser.Parse(text, True)
+    except _Finished:
+        return builder.close()
+    except expat.ExpatError:
+        pass
+    return None
+
+
+def _repair_reference(match: re.Match[str]) -> str:
+    if match[0].startswith("<"):
+        return match[0]
+    known = match[1] and (match[1] in html5 or match[1].startswith("#"))
+    return html.escape(_FORBIDDEN.sub("", html.unescape(match[0])) if known else match[0])
+
+
+def _quote_markup(match: re.Match[str]) -> str:
+    """For HTML that was pasted in unescaped."""
+    if "<" not in match[3] or "<![CDATA[" in match[3]:
+        return match[0]
+    return match[1].replace("xhtml", "html") + html.escape(match[3], quote=False)

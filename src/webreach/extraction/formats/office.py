@@ -11,8 +11,9 @@ from dataclasses import dataclass, field
 import anydoc
 
 from webreach.errors import DamagedDocument, EncryptedDocument, ExpandingDocument, PageTooComplex, ScannedDocument
-from webreach.extraction.document import Document, iso_date, meaningful
-from webreach.extraction.markdown import one_line
+from webreach.extraction.document import Document
+from webreach.extraction.formats.properties import iso_date, meaningful
+from webreach.extraction.markdown import squeeze
 from webreach.extraction.sniff import OFFICE_TYPES, OLE_SIGNATURE, ZIP_SIGNATURE, describe_size, unsupported_type
 
 _MAX_UNPACKED_BYTES = 100_000_000  # anydoc refuses larger parts, and says why
@@ -20,6 +21,7 @@ _MARKUP_PART = re.compile(r".*\.(?:xml|rels|opf|x?html?)")
 _PROPERTIES_PART = re.compile(r"docProps/core\.xml|meta\.xml|.*\.opf")
 # zipfile documents only the first. It lets through the others from a damaged or encrypted archive.
 _ZIP_ERRORS = (zipfile.BadZipFile, zlib.error, EOFError, OSError, RuntimeError, ValueError)
+
 # For what anydoc would lose without a word. These expect the prefixes that Office writes; other files go as they are.
 _RUN = re.compile(rb"<([wa]):r(?: [^<>]*+)?>(?:[^<]++|<(?!/?\1:r[ >]))*+</\1:r>")
 _RUN_TEXT = re.compile(rb"(<[wa]:t(?: [^<>]*+)?>)([^<]++)")
@@ -41,15 +43,62 @@ _ASIDE_PART = re.compile(r"word/(header|footer|comment)s?\d*\.xml|xl/(comment)s[
 _ASIDE_END = re.compile(rb"</(?:w:)?comment>")
 _ASIDE_TEXT = re.compile(rb"<(?:w:)?t(?: [^<>]*+)?>([^<]++)|</w:p>|<w:(?:tab|br)/>")
 _ACTIVE = re.compile(r"[\\`*<\[]")
-
-
 _EMPTY_ROW = re.compile(r"^\|(?:  \|)+\n(?!\| ---)", re.MULTILINE)
 
 
+def convert_office(body: bytes, content_type: str | None) -> Document:
+    subject = f"This document ({describe_size(len(body))})"
+    encrypted = EncryptedDocument(f"{subject} is encrypted and needs a password. Look for an open copy.")
+    if body.startswith(OLE_SIGNATURE) and "EncryptedPackage".encode("utf-16-le") in body:
+        raise encrypted
+    if body.startswith(ZIP_SIGNATURE) and not zipfile.is_zipfile(io.BytesIO(body)):
+        raise DamagedDocument(
+            f"{subject} is truncated: its ending is missing. Fetch it again, or look for another copy."
+        )
+    package = _open_package(body)
+    try:
+        markdown = anydoc.to_markdown_bytes(package.body, ocr="reject")
+    except anydoc.EncryptedError as error:
+        raise encrypted from error
+    except anydoc.ResourceLimitError as error:
+        if error.limit == "max_xml_nodes":
+            raise PageTooComplex(
+                f"{subject} has too many cells or elements to convert. Look for a CSV version, or a smaller part."
+            ) from error
+        raise ExpandingDocument(
+            f"{subject} expands beyond a safe size ({error.limit}) and was not read. Look for another version."
+        ) from error
+    except anydoc.UnsupportedError as error:
+        raise unsupported_type(content_type, len(body)) from error
+    except anydoc.ConvertError as error:
+        raise DamagedDocument(f"{subject} is damaged ({error!s:.200}). Look for another copy.") from error
+    markdown = package.finish(markdown)
+    if not markdown and package.is_damaged:
+        raise DamagedDocument(f"{subject} is damaged: none of its text can be read. Look for another copy.")
+    if not markdown:
+        raise ScannedDocument(f"{subject} holds no text: it is empty, or only pictures. Look for a text version.")
+
+    suffix = anydoc.format_from_bytes(body) or ""
+    return Document(
+        markdown,
+        notes=tuple(package.notes),
+        content_type=OFFICE_TYPES["xls" if suffix == "xlsx" and body.startswith(OLE_SIGNATURE) else suffix],
+        title=_field(package.properties, "dc:title"),
+        author=_field(package.properties, "meta:initial-creator", "dc:creator"),
+        published=iso_date(_field(package.properties, "dcterms:created", "meta:creation-date", "dc:date")),
+    )
+
+
+def _field(properties: str, *names: str) -> str | None:
+    found = (re.search(rf"<{name}(?:\s[^<>]*)?(?<!/)>([^<]+)</", properties) for name in names)
+    return next((meaningful(html.unescape(match[1])) for match in found if match), None)
+
+
 @dataclass(slots=True)
-class Package:
+class _Package:
+    """A file mended for anydoc, and what anydoc would not tell of it."""
+
     body: bytes
-    """For anydoc."""
     notes: list[str] = field(default_factory=list)
     asides: list[str] = field(default_factory=list)
     """Headers, footers and comments, as Markdown."""
@@ -58,12 +107,12 @@ class Package:
     is_damaged: bool = False
 
     def finish(self, markdown: str) -> str:
-        markdown = _STAND_IN.sub(lambda match: _TAGS.get(match[0], ""), markdown)
+        markdown = _STAND_IN.sub(lambda match: _TAGS.get(match[0], ""), _EMPTY_ROW.sub("", markdown).strip())
         return "\n\n".join([markdown, *dict.fromkeys(self.asides)]).strip()
 
 
-def prepare(body: bytes) -> Package:
-    package = Package(body)
+def _open_package(body: bytes) -> _Package:
+    package = _Package(body)
     # If it is no package, or none that Python reads, anydoc has the last word.
     with contextlib.suppress(*_ZIP_ERRORS), zipfile.ZipFile(io.BytesIO(body)) as archive:
         parts = [part for part in archive.infolist() if _MARKUP_PART.fullmatch(part.filename)]
@@ -72,7 +121,7 @@ def prepare(body: bytes) -> Package:
     return package
 
 
-def _inspect(archive: zipfile.ZipFile, names: list[str], package: Package) -> None:
+def _inspect(archive: zipfile.ZipFile, names: list[str], package: _Package) -> None:
     mended: dict[str, bytes] = {}
     has_hidden_cells = False
     for name in names:
@@ -120,7 +169,7 @@ def _mend_runs(xml: bytes) -> bytes:
 
 def _asides(kind: str, xml: bytes) -> list[str]:
     texts = (b"".join(words or b" " for words in _ASIDE_TEXT.findall(item)) for item in _ASIDE_END.split(xml))
-    lines = (_STAND_IN.sub("", one_line(html.unescape(text.decode("utf-8", "replace")))) for text in texts)
+    lines = (_STAND_IN.sub("", squeeze(html.unescape(text.decode("utf-8", "replace")))) for text in texts)
     return [f"({kind}) " + _ACTIVE.sub(r"\\\g<0>", line) for line in lines if line and not line.isdigit()]
 
 
@@ -133,51 +182,3 @@ def _with_parts(body: bytes, parts: dict[str, bytes]) -> bytes:
             del archive.NameToInfo[name]
             archive.writestr(name, xml)
     return file.getvalue()
-
-
-def convert_office(body: bytes, content_type: str | None) -> Document:
-    subject = f"This document ({describe_size(len(body))})"
-    encrypted = EncryptedDocument(f"{subject} is encrypted and needs a password. Look for an open copy.")
-    if body.startswith(OLE_SIGNATURE) and "EncryptedPackage".encode("utf-16-le") in body:
-        raise encrypted
-    if body.startswith(ZIP_SIGNATURE) and not zipfile.is_zipfile(io.BytesIO(body)):
-        raise DamagedDocument(
-            f"{subject} is truncated: its ending is missing. Fetch it again, or look for another copy."
-        )
-    package = prepare(body)
-    try:
-        markdown = anydoc.to_markdown_bytes(package.body, ocr="reject")
-    except anydoc.EncryptedError as error:
-        raise encrypted from error
-    except anydoc.ResourceLimitError as error:
-        if error.limit == "max_xml_nodes":
-            raise PageTooComplex(
-                f"{subject} has too many cells or elements to convert. Look for a CSV version, or a smaller part."
-            ) from error
-        raise ExpandingDocument(
-            f"{subject} expands beyond a safe size ({error.limit}) and was not read. Look for another version."
-        ) from error
-    except anydoc.UnsupportedError as error:
-        raise unsupported_type(content_type, len(body)) from error
-    except anydoc.ConvertError as error:
-        raise DamagedDocument(f"{subject} is damaged ({error!s:.200}). Look for another copy.") from error
-    markdown = package.finish(_EMPTY_ROW.sub("", markdown).strip())
-    if not markdown and package.is_damaged:
-        raise DamagedDocument(f"{subject} is damaged: none of its text can be read. Look for another copy.")
-    if not markdown:
-        raise ScannedDocument(f"{subject} holds no text: it is empty, or only pictures. Look for a text version.")
-
-    suffix = anydoc.format_from_bytes(body) or ""
-    return Document(
-        markdown,
-        notes=tuple(package.notes),
-        content_type=OFFICE_TYPES["xls" if suffix == "xlsx" and body.startswith(OLE_SIGNATURE) else suffix],
-        title=_field(package.properties, "dc:title"),
-        author=_field(package.properties, "meta:initial-creator", "dc:creator"),
-        published=iso_date(_field(package.properties, "dcterms:created", "meta:creation-date", "dc:date")),
-    )
-
-
-def _field(properties: str, *names: str) -> str | None:
-    found = (re.search(rf"<{name}(?:\s[^<>]*)?(?<!/)>([^<]+)</", properties) for name in names)
-    return next((meaningful(html.unescape(match[1])) for match in found if match), None)

@@ -2,10 +2,10 @@
 
 import re
 
+from webreach.extraction.markdown import squeeze
+
 CONTROLS = "".join(map(chr, [*range(0x09), *range(0x0E, 0x1C), 0x7F]))
 """The ASCII control characters that are not white space."""
-
-_MAX_SPLIT_CHARS = 100_000  # a list of words takes twenty times the room of their text
 _CONTROL = re.compile("[\0-\x08\x0b-\x1f\x7f]")
 _DROPPED = (
     "\x80-\x9f\xad\u034f\u115f\u1160\u180e\u200b\u202a-\u202e\u2060-\u206f\u3164\ud800-\udfff\ufeff\uffa0\ufff9-\ufffb"
@@ -37,14 +37,6 @@ def tidy(text: str) -> str:
         return text
     cleaned = _visible_beyond_ascii(text)
     return text if cleaned is text else squeeze(cleaned)
-
-
-def squeeze(text: str) -> str:
-    """One space for each run of white space, and none at the ends."""
-    if len(text) < _MAX_SPLIT_CHARS:
-        return " ".join(text.split())
-    pieces = (text[at : at + _MAX_SPLIT_CHARS] for at in range(0, len(text), _MAX_SPLIT_CHARS))
-    return re.sub("  +", " ", "".join(re.sub(r"\s+", " ", piece) for piece in pieces)).strip()
 
 
 def ink(text: str) -> int:

@@ -5,7 +5,7 @@ from copy import deepcopy
 from typing import Literal
 
 from webreach.extraction.document import Document
-from webreach.extraction.html.dom import HEADINGS, child_elements, limit_depth, text_of
+from webreach.extraction.html.dom import HEADINGS, child_elements, limit_depth, replace, text_of
 from webreach.extraction.html.prepare.pipeline import Prepared, prepare
 from webreach.extraction.html.render.blocks import render
 
@@ -52,8 +52,7 @@ def convert_html(
 
 def _restore_consent_walls(page: Prepared) -> None:
     for place, wall in page.consent_walls:
-        if place.parent is not None:
-            place.replace_with(wall)
+        replace(place, wall)
     if page.consent_walls:
         limit_depth(page.body)
 

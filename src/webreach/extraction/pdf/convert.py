@@ -11,11 +11,15 @@ from ctypes import create_string_buffer
 from pypdfium2 import PdfDocument, PdfiumError, raw
 
 from webreach.errors import DamagedDocument, EncryptedDocument, ScannedDocument
-from webreach.extraction.document import Document, iso_date, meaningful
+from webreach.extraction.document import Document
+from webreach.extraction.formats.properties import iso_date, meaningful
 from webreach.extraction.pdf.margins import drop_running_heads
 from webreach.extraction.pdf.markdown import Writer
 from webreach.extraction.pdf.page import Sheet, read_page
 
+_MAX_STRING_BYTES = 4096
+
+# PDFium does not report damaged streams or layers, so the file itself is searched for them.
 _STREAM_START = re.compile(rb"stream(?:\r\n|\r|\n)")
 _FILTERS = re.compile(rb"/Filter\s*(?:\[\s*)?(?P<ascii>/ASCII85Decode\s*)?/FlateDecode")
 # Pictures, fonts, colour profiles, attachments and the like. Their damage loses no words.
@@ -26,43 +30,6 @@ _LAYERS = b"/OCProperties"
 _MAX_DICTIONARY_BYTES = 20_000
 _CHUNK_BYTES = 4096  # which inflates to 4 MB at most
 _OPEN_END = b"\x00\x00\xff\xff"  # some writers flush a stream and never close it
-
-
-_MAX_STRING_BYTES = 4096
-
-
-def has_corrupt_text(body: bytes) -> bool:
-    """Whether a compressed stream that may draw text is damaged. The file must not be encrypted."""
-    try:
-        return not all(_is_whole(data) for _, data in _deflated_streams(body))
-    except (ValueError, zlib.error):
-        return True
-
-
-def has_layers(body: bytes) -> bool:
-    """Whether parts of pages can be switched off. The entry that says so may itself be compressed."""
-    objects = (data for dictionary, data in _deflated_streams(body) if b"/ObjStm" in dictionary)
-    with contextlib.suppress(ValueError, zlib.error):
-        return _LAYERS in body or any(_LAYERS in zlib.decompressobj().decompress(data, 2**22) for data in objects)
-    return False
-
-
-def _deflated_streams(body: bytes) -> Iterator[tuple[bytes, bytes]]:
-    """The dictionary and the data of each that may hold text."""
-    position = 0
-    while (match := _STREAM_START.search(body, position)) and (end := body.find(b"endstream", match.end())) >= 0:
-        dictionary = body[max(position, match.start() - _MAX_DICTIONARY_BYTES) : match.start()].rpartition(b"obj")[2]
-        position = end + len(b"endstream")
-        filters = _FILTERS.search(dictionary)
-        if filters and not _HOLDS_NO_TEXT.search(dictionary) and (data := body[match.end() : end]).strip():
-            yield dictionary, base64.a85decode(data.strip(), adobe=True) if filters["ascii"] else data
-
-
-def _is_whole(data: bytes) -> bool:
-    inflater = zlib.decompressobj()
-    for start in range(0, len(data), _CHUNK_BYTES):
-        inflater.decompress(data[start : start + _CHUNK_BYTES])
-    return inflater.eof or data.rstrip(b"\r\n").endswith(_OPEN_END)
 
 
 def convert_pdf(body: bytes, *, full: bool) -> Document:
@@ -78,12 +45,12 @@ def convert_pdf(body: bytes, *, full: bool) -> Document:
         )
     with contextlib.closing(_open(body)) as pdf:
         total_pages = len(pdf)
-        sheets = list(_read_pages(pdf, layered=has_layers(body)))
+        sheets = list(_read_pages(pdf, layered=_has_layers(body)))
         labels = [_string(raw.FPDF_GetPageLabel, pdf, index) for index in range(total_pages)]
         keys = (b"Title", b"Author", b"CreationDate")
         title, author, created = (meaningful(_string(raw.FPDF_GetMetaText, pdf, key)) for key in keys)
         is_encrypted = raw.FPDF_GetSecurityHandlerRevision(pdf) >= 0
-    is_corrupt = not is_encrypted and has_corrupt_text(body)
+    is_corrupt = not is_encrypted and _has_corrupt_text(body)
     has_text = any(sheet.parts for sheet in sheets)
     if not sheets or (is_corrupt and not has_text):
         raise DamagedDocument("This PDF is damaged: none of its pages can be read. Look for another copy.")
@@ -155,3 +122,37 @@ def _ranges(numbers: list[int]) -> str:
     runs = [[number for _, number in run] for _, run in itertools.groupby(enumerate(numbers), lambda p: p[1] - p[0])]
     listed = ", ".join(f"{run[0]}-{run[-1]}" if run[1:] else str(run[0]) for run in runs[:20])
     return f"{listed} and more ({len(numbers):,} in all)" if runs[20:] else listed
+
+
+def _has_corrupt_text(body: bytes) -> bool:
+    """Whether a compressed stream that may draw text is damaged. The file must not be encrypted."""
+    try:
+        return not all(_is_whole(data) for _, data in _deflated_streams(body))
+    except (ValueError, zlib.error):
+        return True
+
+
+def _has_layers(body: bytes) -> bool:
+    """Whether parts of pages can be switched off. The entry that says so may itself be compressed."""
+    objects = (data for dictionary, data in _deflated_streams(body) if b"/ObjStm" in dictionary)
+    with contextlib.suppress(ValueError, zlib.error):
+        return _LAYERS in body or any(_LAYERS in zlib.decompressobj().decompress(data, 2**22) for data in objects)
+    return False
+
+
+def _deflated_streams(body: bytes) -> Iterator[tuple[bytes, bytes]]:
+    """The dictionary and the data of each that may hold text."""
+    position = 0
+    while (match := _STREAM_START.search(body, position)) and (end := body.find(b"endstream", match.end())) >= 0:
+        dictionary = body[max(position, match.start() - _MAX_DICTIONARY_BYTES) : match.start()].rpartition(b"obj")[2]
+        position = end + len(b"endstream")
+        filters = _FILTERS.search(dictionary)
+        if filters and not _HOLDS_NO_TEXT.search(dictionary) and (data := body[match.end() : end]).strip():
+            yield dictionary, base64.a85decode(data.strip(), adobe=True) if filters["ascii"] else data
+
+
+def _is_whole(data: bytes) -> bool:
+    inflater = zlib.decompressobj()
+    for start in range(0, len(data), _CHUNK_BYTES):
+        inflater.decompress(data[start : start + _CHUNK_BYTES])
+    return inflater.eof or data.rstrip(b"\r\n").endswith(_OPEN_END)

@@ -13,15 +13,13 @@ from pypdfium2 import PdfMatrix, PdfPage, raw
 from webreach.extraction.pdf import pdfium
 from webreach.extraction.pdf.pdfium import Box, Colour, Handle
 
+SLACK_POINTS = 2.5
+"""Lines that are this close are one line, or meet."""
+
 _MAX_RULE_WIDTH_POINTS = 4
 _RECTANGLE_POINTS = 5
 # A page with more is a map or a chart, and every word would be compared with each.
 _MAX_SHAPES = 1000
-
-
-SLACK_POINTS = 2.5
-"""Lines that are this close are one line, or meet."""
-
 _MAX_RULES = 500  # in each direction. A page with more is a map or a chart.
 _PLACE = attrgetter("place")
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pypdfium2 import PdfPage, raw
 
-from webreach.extraction.markdown import one_line
+from webreach.extraction.markdown import squeeze
 from webreach.extraction.pdf.runs import CELL_GAP_EMS, Run
 
 _TICK = "☒"
@@ -53,7 +53,7 @@ def take_fields(page: PdfPage) -> Fields:
 def _entry(field: raw.FPDF_ANNOTATION, key: bytes) -> str:
     buffer = (raw.FPDF_WCHAR * (_MAX_VALUE_BYTES // 2))()
     used_bytes = raw.FPDFAnnot_GetStringValue(field, key, buffer, _MAX_VALUE_BYTES)
-    return one_line(bytes(buffer)[:used_bytes].decode("utf-16-le", "ignore").partition("\0")[0])
+    return squeeze(bytes(buffer)[:used_bytes].decode("utf-16-le", "ignore").partition("\0")[0])
 
 
 def add_ticks(runs: list[Run], ticks: list[tuple[float, float]]) -> None:

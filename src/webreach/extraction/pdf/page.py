@@ -9,16 +9,15 @@ from dataclasses import dataclass
 
 from pypdfium2 import PdfDocument, PdfPage, PdfTextPage, raw
 
-from webreach.extraction.markdown import one_line
+from webreach.extraction.markdown import squeeze
 from webreach.extraction.pdf.bidi import is_right_to_left
 from webreach.extraction.pdf.drawing import Rules, Shapes
 from webreach.extraction.pdf.forms import Fields, add_ticks, take_fields, with_values_after_labels
-from webreach.extraction.pdf.grids import with_ruled_tables
 from webreach.extraction.pdf.lines import Line, Table, close_gaps, split_at_gaps
 from webreach.extraction.pdf.pdfium import Box
 from webreach.extraction.pdf.reading_order import blocks_in_reading_order
 from webreach.extraction.pdf.runs import FIRST_EAST_ASIAN, UNREADABLE, VERTICAL_TURNS, Run, read_runs, upright
-from webreach.extraction.pdf.tables import lines_and_tables
+from webreach.extraction.pdf.tables import lines_and_tables, with_ruled_tables
 from webreach.extraction.pdf.visibility import visible_runs
 
 _MAX_LINKS = 1000
@@ -105,6 +104,6 @@ def _links(page: PdfPage, text_page: PdfTextPage) -> Iterator[tuple[str, str]]:
         if url.startswith(("https://", "http://")) and raw.FPDFLink_GetAnnotRect(annotation, box):
             # Through the middle only: the box often touches the neighbouring lines and letters.
             (left, right), middle = sorted((box.left, box.right)), (box.top + box.bottom) / 2
-            words = one_line(text_page.get_text_bounded(left + 1, middle - 1, right - 1, middle + 1)).strip(".,;:() ")
+            words = squeeze(text_page.get_text_bounded(left + 1, middle - 1, right - 1, middle + 1)).strip(".,;:() ")
             if len(words) > 1 and words not in url:  # an address that is written out needs no markup
                 yield words, url

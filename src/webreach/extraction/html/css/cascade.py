@@ -11,8 +11,8 @@ from turbohtml.convert import css_specificity
 
 from webreach.extraction.html.css import selectors
 from webreach.extraction.html.css.declarations import MAY_HIDE, Hiding, Means, hiding_means, is_important
-from webreach.extraction.html.css.matching import Matcher
 from webreach.extraction.html.css.rules import Rule, Rules, Sheet
+from webreach.extraction.html.css.selectors import Matcher
 from webreach.extraction.html.dom import ClassIndex, lineage
 
 _LOADING_CLASS = r"(?i)no-?js|loading|preload"  # a script takes it off the root

@@ -21,12 +21,65 @@ _IMPORT = (
 )
 
 
-def applying(root: Document | Element) -> list[Element]:
-    """The `style` and `link` elements that style a page on a desktop screen."""
-    return list(filter(_applies, root.select("style,link[rel~=stylesheet i],link[as=style]")))
+class Styling:
+    def __init__(self, root: Document | Element, base_url: str | None, linked: Mapping[str, str] | None) -> None:
+        """`linked` is the CSS, by URL, of the linked sheets that were read."""
+        self._elements = list(filter(_applies, root.select("style,link[rel~=stylesheet i],link[as=style]")))
+        self._base_url, self._linked = base_url, linked
+        self.sheets = [Sheet(element.text) for element in self._elements if element.tag == "style"]
+        self._missing: tuple[str, ...] = ()
+        if linked is not None:
+            self.sheets, self._missing = _in_cascade_order(self._elements, base_url, linked)
+        self._cascade: Cascade | None = None
+
+    def hidden(self, body: Element, classes: ClassIndex, ids: Container[str]) -> dict[Element, Hiding]:
+        if not self.sheets:
+            return {}
+        self._cascade = Cascade(self.sheets, body, classes, ids)
+        return self._cascade.hidden(states.doubtful(body) if self._linked else ())
+
+    def wanted(self, body: Element, settled: Container[Element]) -> tuple[str, ...]:
+        """The URLs of the sheets that could tell whether all the text that is still in the page is shown.
+
+        What is `settled` is known to be hidden, and was kept because it opens.
+        """
+        if self._linked is not None:
+            return self._missing
+        if not any(element.tag == "link" or "@import" in element.text for element in self._elements):
+            return ()
+        if all(element in settled or self._is_settled(element) for element in states.in_a_state(body)):
+            return ()
+        return _in_cascade_order(self._elements, self._base_url, {})[1]
+
+    def _is_settled(self, element: Element) -> bool:
+        """A rule for every badge does not tell whether the one for "Sold out" is shown."""
+        if element.matches("[style*=display i],[style*=visibility i],[role=tab]"):
+            return True
+        return self._cascade is not None and any(
+            map(states.names_a_state, self._cascade.selectors_that_display(element))
+        )
 
 
-def in_cascade_order(
+def _applies(element: Element) -> bool:
+    """Whether a `style` or `link` element styles the page on a desktop screen."""
+    media = element.attr("media")
+    if element.tag == "link":
+        rel = (element.attr("rel") or "").lower().split()
+        # To load a sheet without blocking, a page preloads it or links it for print, and switches it on when it is in.
+        on_load = element.attr("onload") or ""
+        is_on = ("stylesheet" in rel or "stylesheet" in on_load) and element.attr("disabled") is None
+        if not is_on or "alternate" in rel or not (element.attr("href") or "").strip():
+            return False
+        if "media" in on_load.lower():
+            media = None
+    if (element.attr("type") or "text/css").lower().partition(";")[0].strip() != "text/css":
+        return False
+    # One in a template styles that shadow tree alone.
+    place = element.closest("html,noscript,template")
+    return place is not None and place.tag == "html" and (not media or applies_on_desktop(media))
+
+
+def _in_cascade_order(
     elements: list[Element], page_url: str | None, given: Mapping[str, str]
 ) -> tuple[list[Sheet], tuple[str, ...]]:
     """The page's own sheets among the `given` ones, and the URLs of those that are missing."""
@@ -55,24 +108,6 @@ def in_cascade_order(
     return sheets[::-1], tuple(url for url in reversed(seen) if url not in given)
 
 
-def _applies(element: Element) -> bool:
-    media = element.attr("media")
-    if element.tag == "link":
-        rel = (element.attr("rel") or "").lower().split()
-        # To load a sheet without blocking, a page preloads it or links it for print, and switches it on when it is in.
-        on_load = element.attr("onload") or ""
-        is_on = ("stylesheet" in rel or "stylesheet" in on_load) and element.attr("disabled") is None
-        if not is_on or "alternate" in rel or not (element.attr("href") or "").strip():
-            return False
-        if "media" in on_load.lower():
-            media = None
-    if (element.attr("type") or "text/css").lower().partition(";")[0].strip() != "text/css":
-        return False
-    # One in a template styles that shadow tree alone.
-    place = element.closest("html,noscript,template")
-    return place is not None and place.tag == "html" and (not media or applies_on_desktop(media))
-
-
 def _imports(css: str) -> Iterator[tuple[str, str]]:
     """Each import that applies: its address, and the opening of the layer that it goes into."""
     css, at = without_comments(css[:_MAX_PREAMBLE_CHARS]), 0
@@ -82,41 +117,3 @@ def _imports(css: str) -> Iterator[tuple[str, str]]:
             reference = parts[1] or parts[2] or parts[3]
             if reference and is_supported(parts[6] or "") and applies_on_desktop(parts[7]):
                 yield reference, f"@layer {parts[5] or ''}{{" if parts[4] else ""
-
-
-class Styling:
-    def __init__(self, root: Document | Element, base_url: str | None, linked: Mapping[str, str] | None) -> None:
-        """`linked` is the CSS, by URL, of the linked sheets that were read."""
-        self._elements, self._base_url, self._linked = applying(root), base_url, linked
-        self.sheets = [Sheet(element.text) for element in self._elements if element.tag == "style"]
-        self._missing: tuple[str, ...] = ()
-        if linked is not None:
-            self.sheets, self._missing = in_cascade_order(self._elements, base_url, linked)
-        self._cascade: Cascade | None = None
-
-    def hidden(self, body: Element, classes: ClassIndex, ids: Container[str]) -> dict[Element, Hiding]:
-        if not self.sheets:
-            return {}
-        self._cascade = Cascade(self.sheets, body, classes, ids)
-        return self._cascade.hidden(states.doubtful(body) if self._linked else ())
-
-    def wanted(self, body: Element, settled: Container[Element]) -> tuple[str, ...]:
-        """The URLs of the sheets that could tell whether all the text that is still in the page is shown.
-
-        What is `settled` is known to be hidden, and was kept because it opens.
-        """
-        if self._linked is not None:
-            return self._missing
-        if not any(element.tag == "link" or "@import" in element.text for element in self._elements):
-            return ()
-        if all(element in settled or self._is_settled(element) for element in states.in_a_state(body)):
-            return ()
-        return in_cascade_order(self._elements, self._base_url, {})[1]
-
-    def _is_settled(self, element: Element) -> bool:
-        """A rule for every badge does not tell whether the one for "Sold out" is shown."""
-        if element.matches("[style*=display i],[style*=visibility i],[role=tab]"):
-            return True
-        return self._cascade is not None and any(
-            map(states.names_a_state, self._cascade.selectors_that_display(element))
-        )

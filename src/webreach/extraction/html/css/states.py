@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from turbohtml import Element
 
 from webreach.extraction.html.dom import is_small, lineage, text_of
+from webreach.extraction.markdown import squeeze
 
 # Each kind of class name, by a part that is quick to find. A space stands for a hyphen, an underscore or nothing.
 _CONDITIONS = {
@@ -99,6 +100,6 @@ def _naming_states(names: set[str]) -> set[str]:
 def _is_short(element: Element) -> bool:
     chars = 0
     for text in element.strings:
-        if (chars := chars + len(" ".join(text.split()))) > _SHORT_CHARS:
+        if (chars := chars + len(squeeze(text))) > _SHORT_CHARS:
             return False
     return chars > 0

@@ -11,7 +11,6 @@ from turbohtml import Element
 
 from webreach.extraction.html.dom import text_of
 from webreach.extraction.html.prepare.metadata import MAX_JSON_CHARS, JsonLd, decode_json, listed, texts_in
-from webreach.extraction.html.prepare.rich_text import rich_text_to_html, text_to_html
 
 _TEASER_CHARS = 400
 _EMPTY_PROSE_CHARS = 150
@@ -30,6 +29,25 @@ _INTERFACE_KEY = (
     r"|cookie|consent|config|settings|related|recommend|error|notfound|banner|modal|promo|newsletter|style|css|script"
 )
 _SENTENCE_END = r"[.!?。！？؟।]"
+
+_MAX_MARKDOWN_CHARS = 500_000  # markdown-it is pure Python
+_HTML = r"(?i)</(?:p|div|h[1-6]|li|pre|table|a|strong|em|b|span)>|<(?:br|p)\s*/?>"
+_MARKDOWN = r"(?m)^(?:#{1,6} |```|[-*] .*\n[-*] )|\]\((?:https?:|/)|\*\*\w"
+_HTML_TAGS = frozenset({
+    "a", "article", "aside", "b", "blockquote", "br", "code", "dd", "div", "dl", "dt", "em", "figcaption", "figure",
+    "footer", "h1", "h2", "h3", "h4", "h5", "h6", "header", "i", "img", "li", "main", "nav", "ol", "p", "pre",
+    "section", "span", "strong", "sub", "sup", "table", "tbody", "td", "th", "thead", "tr", "ul",
+})  # fmt: skip
+# The node names of Contentful, ProseMirror, Slate, Lexical and mdast, in lower case and without punctuation.
+_NODE_TAGS = {
+    "paragraph": "p", "block": "p", "quote": "blockquote", "codeblock": "pre", "code": "pre", "inlinecode": "code",
+    "hyperlink": "a", "link": "a", "hardbreak": "br", "linebreak": "br", "break": "br", "heading": "h2",
+    "unorderedlist": "ul", "bulletlist": "ul", "bulletedlist": "ul", "list": "ul", "orderedlist": "ol",
+    "numberedlist": "ol", "listitem": "li",
+    "tablerow": "tr", "tablecell": "td", "tableheadercell": "th", "tableheader": "th",
+} | {f"heading{level}": f"h{level}" for level in range(1, 7)}  # fmt: skip
+_TYPE_KEYS = ("tagName", "tag", "nodeType", "_type", "type")
+_TREE_MARKS = ("paragraph", "block", "p")
 
 
 def recover(body: Element, prose: str, json_ld: JsonLd, scripts: list[Element]) -> str:
@@ -81,13 +99,13 @@ def _is_content(item: dict[str, Any], page_is_empty: bool) -> bool:
 
 def _from_json_ld(item: Any, depth: int) -> str:
     if isinstance(item, str):
-        return text_to_html(item)
+        return _from_text(item)
     if depth > 6 or not isinstance(item, dict):
         return ""
     body = next(filter(None, ("\n".join(texts_in(item.get(key))) for key in _BODY_KEYS)), "")
     name = next(iter(texts_in(item.get("headline") or item.get("name"))), "")
     html = "" if body.startswith(name.rstrip(".…")) else f"<h2>{escape(turbohtml.unescape(name))}</h2>"
-    html += text_to_html(body)
+    html += _from_text(body)
     for offer in listed(item.get("offers")):
         if isinstance(offer, dict) and (price := texts_in(offer.get("price"))):
             html += f"<p>{escape(' '.join(price + texts_in(offer.get('priceCurrency'))))}</p>"
@@ -104,7 +122,7 @@ def _from_script(kind: str, source: str) -> Iterator[str]:
     if len(source) > MAX_JSON_CHARS:
         return
     if "markdown" in kind:
-        yield text_to_html(source, is_markdown=True)
+        yield _from_text(source, is_markdown=True)
     elif "json" in kind:
         state = decode_json(source, len(source) - len(source.lstrip()))
         if isinstance(state, list):
@@ -173,10 +191,10 @@ def _from_state(value: Any, key: str, depth: int) -> list[str]:
         if value.startswith(('{"', '[{"')):
             return _from_state(decode_json(value), key, depth + 1)
         is_label = "description" in key and len(value) < 200
-        return [text_to_html(value)] if re.search(_CONTENT_KEY, key) and not is_label and _is_prose(value) else []
+        return [_from_text(value)] if re.search(_CONTENT_KEY, key) and not is_label and _is_prose(value) else []
     if depth > _MAX_DEPTH or not isinstance(value, (dict, list)):
         return []
-    if (html := rich_text_to_html(value)) is not None:
+    if (html := _from_rich_text(value)) is not None:
         return [html] if _is_prose(_plain(html)) else []
     if isinstance(value, list):
         return [part for item in value for part in _from_state(item, key, depth + 1)]
@@ -199,3 +217,99 @@ def _is_prose(text: str) -> bool:
         r"\s*(?:[(!]?function|var |const |window\.|\"use |/\*|<svg|[.#@:][\w-]+[^\n{]{0,80}\{)", sample
     )
     return has_words and not is_program and "{{" not in sample[:200] and re.search(_SENTENCE_END, sample) is not None
+
+
+def _from_text(text: str, *, is_markdown: bool = False) -> str:
+    """Content systems store text as HTML, as Markdown or plain."""
+    if "&lt;/" in text and "</" not in text:
+        text = turbohtml.unescape(text)
+    if re.search(_HTML, text) and "```" not in text and not is_markdown:
+        return f"<div>{text}</div>"
+    if (is_markdown or re.search(_MARKDOWN, text)) and len(text) < _MAX_MARKDOWN_CHARS:
+        from markdown_it import MarkdownIt
+
+        return str(MarkdownIt("commonmark").enable("table").render(text))
+    return "".join(f"<p>{escape(line)}</p>" for line in turbohtml.unescape(text).splitlines() if line.strip())
+
+
+def _from_rich_text(value: dict[str, Any] | list[Any]) -> str | None:
+    """None unless `value` is a React element with text of its own, or a list of nodes with a paragraph in it."""
+    if not isinstance(value, list):
+        return None
+    if _is_react_element(value):
+        return (
+            _from_node(value, 0)
+            if value[1] in ("article", "p", "pre", "table", "ul", "ol") or _has_text(value)
+            else None
+        )
+    if any(isinstance(item, dict) and _type_of(item) in _TREE_MARKS for item in value):
+        return _from_node(value, 0)
+    return None
+
+
+def _is_react_element(value: list[Any]) -> bool:
+    return len(value) >= 4 and value[0] == "$" and isinstance(value[1], str) and isinstance(value[3], dict)
+
+
+def _has_text(element: list[Any]) -> bool:
+    children = element[3].get("children")
+    if not isinstance(children, list):
+        return False
+    return any(isinstance(child, list) and child[:2] == ["$", "p"] for child in children)
+
+
+def _type_of(node: dict[str, Any]) -> str:
+    name = next((node[key] for key in _TYPE_KEYS if isinstance(node.get(key), str)), "")
+    return re.sub(r"[-_]", "", name.lower())
+
+
+def _from_node(node: Any, depth: int, in_react: bool = False) -> str:
+    if isinstance(node, str):
+        if in_react and node.startswith("$"):  # a reference to another row, unless the sign is doubled
+            return escape(node[1:]) if node.startswith("$$") else ""
+        return escape(node)
+    if type(node) in (int, float):
+        return str(node)
+    if depth > _MAX_DEPTH or not isinstance(node, (list, dict)):
+        return ""
+    if isinstance(node, list):
+        if not _is_react_element(node):
+            return "".join(_from_node(item, depth + 1, in_react) for item in node)
+        if node[1] in ("script", "style", "title", "svg", "nav", "footer"):
+            return ""
+        in_react = True
+        node = {**node[3], "tagName": node[1] if node[1] in _HTML_TAGS else "a" if "href" in node[3] else "span"}
+    fields = dict(node)
+    for key in ("attrs", "data", "props", "properties", "dangerouslySetInnerHTML"):
+        if isinstance(node.get(key), dict):
+            fields |= node[key]
+    kind = _type_of(node)
+    tag = (
+        kind if kind in _HTML_TAGS and (kind != "code" or "tagName" in node or "tag" in node) else _NODE_TAGS.get(kind)
+    )
+    level = "".join(texts_in(fields.get("level") or fields.get("depth") or fields.get("style"))).removeprefix("h")
+    if kind in ("heading", "header", "block") and level in ("1", "2", "3", "4", "5", "6"):
+        tag = f"h{level}"
+    elif "listItem" in fields:
+        tag = "li"
+    keys = ("children", "content", "text", "value", "code", "items")
+    content = next((fields[key] for key in keys if fields.get(key)), "")
+    if isinstance(fields.get("__html"), str):
+        inner = str(fields["__html"])
+    elif tag in ("ul", "ol") and isinstance(content, list) and all(isinstance(item, str) for item in content):
+        inner = "".join(f"<li>{escape(item)}</li>" for item in content)
+    elif tag == "p" and isinstance(content, str) and re.search(_HTML, content):
+        inner = content
+    else:
+        inner = _from_node(content, depth + 1, in_react)
+    if tag is None:
+        return inner
+    attributes = {
+        "href": fields.get("href") or fields.get("uri") or fields.get("url"),
+        "data-language": fields.get("language") or fields.get("lang"),
+        "class": fields.get("className"),
+        "src": fields.get("src"),
+        "alt": fields.get("alt"),
+    }
+    written = "".join(f' {name}="{escape(value)}"' for name, value in attributes.items() if isinstance(value, str))
+    return f"<{tag}{written}>" + ("" if tag in ("br", "img") else f"{inner}</{tag}>")

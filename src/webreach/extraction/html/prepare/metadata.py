@@ -178,7 +178,7 @@ def find_published(
     meta: dict[str, str], json_ld: JsonLd, marked: list[Element], classes: ClassIndex, url: str | None
 ) -> str | None:
     """`marked` holds the `time` elements and those with `itemprop` datePublished."""
-    return next(filter(None, map(_iso_date, _dates(meta, json_ld, marked, classes, url))), None)
+    return next(filter(None, map(_date_in, _dates(meta, json_ld, marked, classes, url))), None)
 
 
 def _dates(
@@ -195,7 +195,7 @@ def _dates(
         yield in_path[0]
 
 
-def _iso_date(text: str) -> str | None:
+def _date_in(text: str) -> str | None:
     for pattern in _DATES:
         if found := re.search(pattern, text[:120]):
             name = found["m"].lower()

@@ -29,13 +29,6 @@ from webreach.extraction.html.prepare import cookie_banners, metadata, panels, s
 from webreach.extraction.html.prepare.math import normalize_formulas
 from webreach.extraction.html.prepare.obstacles import judge
 
-_NOT_CONTENT = f"{CHROME},dialog,noscript,[role=dialog],[id*=cookie i],[id*=consent i]"
-_LANDMARKS = "nav,header,footer,#header,#footer,[role=navigation],[role^=menu]"
-_MENU_ROLES = ("navigation", "menu", "menubar")
-_MIN_LINKS = 8
-_MAX_LANDMARKS = 100
-_MAX_PROSE_CHARS = 400
-
 _NEVER_TEXT = (
     "script", "style", "template", "svg", "iframe", "frame", "select", "datalist", "textarea", "object", "embed",
     "canvas", "noembed", "noframes", "title", "meta", "link", "base", "rp",
@@ -45,32 +38,20 @@ _MAX_REFRESH_SECONDS = 1
 _TEASED_PROSE_CHARS = 1500  # up to here, what a page shows may be only the opening of the article in its JSON-LD
 _THIN_PROSE_CHARS = 900  # a page that shows more prose is content, whatever else it holds
 
-SetAside = list[tuple[Comment, Element]]
+_NOT_CONTENT = f"{CHROME},dialog,noscript,[role=dialog],[id*=cookie i],[id*=consent i]"
+_LANDMARKS = "nav,header,footer,#header,#footer,[role=navigation],[role^=menu]"
+_MENU_ROLES = ("navigation", "menu", "menubar")
+_MIN_MENU_LINKS = 8
+_MAX_LANDMARKS = 100
+_MAX_MENU_PROSE_CHARS = 400
+
+_SetAside = list[tuple[Comment, Element]]
 """Elements taken out of the tree, each with the mark that holds its place."""
-
-
-def empty_menus(body: Element, enough_chars: int) -> None:
-    """Only on a page with `enough_chars` of paragraphs elsewhere. On others, the menu may be what the page is for."""
-    if len(paragraphs_of(body, enough_chars, _NOT_CONTENT)) < enough_chars:
-        return
-    for box in body.select(_LANDMARKS)[:_MAX_LANDMARKS]:
-        if len(box.select("a")) < _MIN_LINKS or box.closest("body") is None or box.closest(CONTENT):
-            continue
-        is_menu = box.tag == "nav" or box.attr("role") in _MENU_ROLES
-        if not box.select_one(f"{CONTENT},h1,pre") and (is_menu or _is_only_links(box)):
-            box.clear()
-
-
-def _is_only_links(box: Element) -> bool:
-    """Notes and introductions also stand in footers and headers."""
-    if box.select_one("li[id]>p,a[href^='#fn'],[role^=doc-],[class*=note],[rel=author],time"):
-        return False
-    return sum(len(p.text.strip()) for p in box.iter_elements("p") if not p.closest("a,li")) < _MAX_PROSE_CHARS
 
 
 class Prepared(NamedTuple):
     body: Element
-    """What is visible, at most `parsing.MAX_DEPTH` deep. Each formula is one `math` element that holds TeX."""
+    """What is visible, at most `dom.MAX_DEPTH` deep. Each formula is one `math` element that holds TeX."""
     url: str | None
     base_url: str | None
     title: str | None
@@ -86,7 +67,7 @@ class Prepared(NamedTuple):
     why_no_text: str | None
     is_recovered: bool
     """Whether the content came from embedded data. If so it is the last element of `body`."""
-    consent_walls: SetAside
+    consent_walls: _SetAside
     wanted_sheets: Callable[[], tuple[str, ...]]
     """The linked style sheets that could tell whether all that is then left in `body` is shown."""
 
@@ -162,11 +143,11 @@ def _body_for_frames(document: Document) -> Element:
 
 def _keep_visible(
     body: Element, tagged: defaultdict[str, list[Element]], styling: Styling, *, keeps_menus: bool
-) -> tuple[ClassIndex, set[Element], bool, SetAside]:
+) -> tuple[ClassIndex, set[Element], bool, _SetAside]:
     """Return the classes of what is left, what is hidden or opens, whether the page asks for scripts, and its walls."""
     rules_see_menus = any(":has(" in sheet.css for sheet in styling.sheets)
     if not keeps_menus and not rules_see_menus:
-        empty_menus(body, _THIN_PROSE_CHARS)
+        _empty_menus(body)
     ids = {element.attr("id") or "": element for element in reversed(body.select("[id]"))}
     streamed.place_streamed(body, ids)
     streamed.attach_shadow_trees(tagged["template"])
@@ -179,7 +160,7 @@ def _keep_visible(
     )
     by_sheets = styling.hidden(body, classes, ids)  # now, as selectors count the scripts and icons that go next
     if not keeps_menus and rules_see_menus:
-        empty_menus(body, _THIN_PROSE_CHARS)
+        _empty_menus(body)
 
     _keep_words_of_widgets(body, tagged)
     for tag in _NEVER_TEXT:
@@ -200,8 +181,27 @@ def _keep_visible(
         if hidden.pop(wall, None) is None or wall in opened:
             walls.append((place, wall))
     visibility.drop_hidden(body, hidden, opened)
-    join_footnote_labels(classes)  # now, so that selection cannot part them
+    _join_footnote_labels(classes)  # now, so that selection cannot part them
     return classes, opened.union(hidden), asks_for_scripts, walls
+
+
+def _empty_menus(body: Element) -> None:
+    """Only on a page with enough paragraphs elsewhere. On others, the menu may be what the page is for."""
+    if len(paragraphs_of(body, _THIN_PROSE_CHARS, _NOT_CONTENT)) < _THIN_PROSE_CHARS:
+        return
+    for box in body.select(_LANDMARKS)[:_MAX_LANDMARKS]:
+        if len(box.select("a")) < _MIN_MENU_LINKS or box.closest("body") is None or box.closest(CONTENT):
+            continue
+        is_menu = box.tag == "nav" or box.attr("role") in _MENU_ROLES
+        if not box.select_one(f"{CONTENT},h1,pre") and (is_menu or _is_only_links(box)):
+            box.clear()
+
+
+def _is_only_links(box: Element) -> bool:
+    """Notes and introductions also stand in footers and headers."""
+    if box.select_one("li[id]>p,a[href^='#fn'],[role^=doc-],[class*=note],[rel=author],time"):
+        return False
+    return sum(len(p.text.strip()) for p in box.iter_elements("p") if not p.closest("a,li")) < _MAX_MENU_PROSE_CHARS
 
 
 def _is_unpainted(styling: Styling, tagged: defaultdict[str, list[Element]]) -> bool:
@@ -228,8 +228,27 @@ def _keep_words_of_widgets(body: Element, tagged: defaultdict[str, list[Element]
         streamed.link_frames(frames)
 
 
+def _join_footnote_labels(classes: ClassIndex) -> None:
+    """Some generators set a note's number apart from its text: in a link, a span, a term or a table cell."""
+    if "footnote" not in classes and "citation" not in classes:
+        return
+    for label in classes.named(["label", "footnote-number", "footnote-label"]):
+        note = label.closest(".footnote,.citation")
+        text = element_after(label)
+        if note is None or text is None:
+            continue
+        if text.has_class("backrefs"):
+            text = element_after(text) or text
+        number = label.text.strip().strip("[]")
+        label.clear()
+        first = text if text.tag == "p" else text.select_one("p") or text
+        first.insert(0, Text(f"[{number}] "))
+        if note.tag == "table":
+            note.attrs["role"] = "presentation"
+
+
 def _add_embedded(body: Element, prose: str, json_ld: metadata.JsonLd, scripts: list[Element]) -> bool:
-    from webreach.extraction.html.prepare import embedded  # few pages need it
+    from webreach.extraction.html.prepare import embedded  # few pages need it, and it loads a table of entities
 
     html = embedded.recover(body, prose, json_ld, scripts)
     content = parse(f"<body><article>{html}").select_one("body") if html else None
@@ -253,22 +272,3 @@ def _markdown_url(links: list[Element], base_url: str | None) -> str | None:
         if is_markdown and "alternate" in (link.attr("rel") or "").lower().split() and (href := link.attr("href")):
             return absolute(href, base_url)
     return None
-
-
-def join_footnote_labels(classes: ClassIndex) -> None:
-    """Some generators set a note's number apart from its text: in a link, a span, a term or a table cell."""
-    if "footnote" not in classes and "citation" not in classes:
-        return
-    for label in classes.named(["label", "footnote-number", "footnote-label"]):
-        note = label.closest(".footnote,.citation")
-        text = element_after(label)
-        if note is None or text is None:
-            continue
-        if text.has_class("backrefs"):
-            text = element_after(text) or text
-        number = label.text.strip().strip("[]")
-        label.clear()
-        first = text if text.tag == "p" else text.select_one("p") or text
-        first.insert(0, Text(f"[{number}] "))
-        if note.tag == "table":
-            note.attrs["role"] = "presentation"

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from turbohtml import Element, Text
 
-from webreach.extraction.html.characters import squeeze
 from webreach.extraction.html.dom import BLOCK_TAGS, CHROME, CONTENT, HEADING_TAGS, lazy_children, text_of
+from webreach.extraction.markdown import squeeze
 
 # Sentences that any page of a site might show, and sentences that hold a place.
 _ABOUT_THE_SITE = (

@@ -14,49 +14,12 @@ from webreach.extraction.html.render.generators import rewrite_idioms
 from webreach.extraction.html.render.inline import PHRASING, Handlers, PhrasingRenderer
 from webreach.extraction.html.render.nesting import ListState
 from webreach.extraction.html.render.paragraph import BOLD, BREAK, LINK
-from webreach.extraction.html.tables import integer_attribute
 from webreach.extraction.markdown import fenced
 
-_STYLE = r"(?i)list-style(?:-type)?\s*:[^;]*?(lower|upper)-(alpha|latin|roman)"
+_LIST_STYLE = r"(?i)list-style(?:-type)?\s*:[^;]*?(lower|upper)-(alpha|latin|roman)"
 _ROMAN = dict(m=1000, cm=900, d=500, cd=400, c=100, xc=90, l=50, xl=40, x=10, ix=9, v=5, iv=4, i=1)  # noqa: C408
 
-
 _MAX_HEADING_CHARS = 400
-
-
-def lettering_of(ordered_list: Element) -> str | None:
-    """One of a, A, i and I, as in the `type` attribute. None for digits."""
-    style = ordered_list.attr("style")
-    if style and (named := re.search(_STYLE, style)):
-        kind = "i" if named[2].lower() == "roman" else "a"
-        return kind.upper() if named[1].lower() == "upper" else kind
-    declared = ordered_list.attr("type")
-    return declared if declared in ("a", "A", "i", "I") else None
-
-
-def letter(item: Element, number: int, lettering: str) -> None:
-    """Write the item's label in front of its first words."""
-    while True:
-        first = next((node for node in item.children if type(node) is not Text or node.data.strip()), None)
-        if not isinstance(first, Element) or first.tag not in ("p", "div"):
-            break
-        item = first
-    label = _spelled(number, is_roman=lettering in "iI")
-    item.insert(0, Text(f"{label.upper() if lettering.isupper() else label}. "))
-
-
-def _spelled(number: int, *, is_roman: bool) -> str:
-    if not 0 < number < 4000:
-        return str(number)
-    label = ""
-    if is_roman:
-        for numeral, value in _ROMAN.items():
-            count, number = divmod(number, value)
-            label += numeral * count
-    while number:
-        number, place = divmod(number - 1, 26)
-        label = chr(ord("a") + place) + label
-    return label
 
 
 class Rendered(NamedTuple):
@@ -134,10 +97,10 @@ class _Renderer(PhrasingRenderer):
         if element.tag != "ol":
             self._list = ListState(is_layout=element.select_one("h1,h2,h3,h4") is not None)
         elif element.attr("reversed") is None:
-            self._list = ListState(integer_attribute(element, "start", 1))
+            self._list = ListState(tables.integer_attribute(element, "start", 1))
         else:
-            self._list = ListState(integer_attribute(element, "start", len(child_elements(element))), -1)
-        self._list.lettering = lettering_of(element) if element.tag == "ol" else None
+            self._list = ListState(tables.integer_attribute(element, "start", len(child_elements(element))), -1)
+        self._list.lettering = _lettering_of(element) if element.tag == "ol" else None
         # Editors often write a sublist after its item instead of inside it.
         continued = outer if outer and self._blocks.ends_with(outer) and element.matches("ul>*,ol>*") else None
         if continued:
@@ -155,11 +118,11 @@ class _Renderer(PhrasingRenderer):
             return
         marker = "- "
         if state.number is not None:
-            number = integer_attribute(element, "value", state.number)
+            number = tables.integer_attribute(element, "value", state.number)
             marker, state.number = f"{max(number, 0)}. ", number + state.step
             if state.lettering:
                 marker = "- "
-                letter(element, number, state.lettering)
+                _add_letter(element, number, state.lettering)
         if self._lines is not None:
             first = len(self._lines)
             self._walk(element)
@@ -246,3 +209,38 @@ _HANDLERS: Handlers = {
     "pre": _Renderer._code_block,
     "table": _Renderer._table,
 }
+
+
+def _lettering_of(ordered_list: Element) -> str | None:
+    """One of a, A, i and I, as in the `type` attribute. None for digits."""
+    style = ordered_list.attr("style")
+    if style and (named := re.search(_LIST_STYLE, style)):
+        kind = "i" if named[2].lower() == "roman" else "a"
+        return kind.upper() if named[1].lower() == "upper" else kind
+    declared = ordered_list.attr("type")
+    return declared if declared in ("a", "A", "i", "I") else None
+
+
+def _add_letter(item: Element, number: int, lettering: str) -> None:
+    """Write the item's label in front of its first words."""
+    while True:
+        first = next((node for node in item.children if type(node) is not Text or node.data.strip()), None)
+        if not isinstance(first, Element) or first.tag not in ("p", "div"):
+            break
+        item = first
+    label = _spelled(number, is_roman=lettering in "iI")
+    item.insert(0, Text(f"{label.upper() if lettering.isupper() else label}. "))
+
+
+def _spelled(number: int, *, is_roman: bool) -> str:
+    if not 0 < number < 4000:
+        return str(number)
+    label = ""
+    if is_roman:
+        for numeral, value in _ROMAN.items():
+            count, number = divmod(number, value)
+            label += numeral * count
+    while number:
+        number, place = divmod(number - 1, 26)
+        label = chr(ord("a") + place) + label
+    return label

@@ -15,16 +15,11 @@ _LANGUAGE_CLASS = (
 )
 _LANGUAGE_NAME = r"(?a)[a-z][\w+#.-]{0,24}"
 _LANGUAGE_OF_A_PAGE = r"(?:en|de|fr|es|it|pt|nl|ja|zh|ko|ru)(?:[-_]\w+)?"
-MAX_CLASS_CHARS = 1000  # more is not read: a wrapper's classes would be searched again for each block in it
+_MAX_CLASS_CHARS = 1000  # more is not read: a wrapper's classes would be searched again for each block in it
 _LANGUAGE_ATTRIBUTES = (
-    "data-language",
-    "data-lang",
-    "data-code-language",
-    "data-tagsearch-lang",
-    "data-enlighter-language",
-    "language",
+    "data-language", "data-lang", "data-code-language", "data-tagsearch-lang", "data-enlighter-language", "language",
     "syntax",
-)
+)  # fmt: skip
 _NO_LANGUAGE = frozenset({
     "none", "text", "plain", "plaintext", "txt", "default", "auto", "nohighlight", "undefined", "null", "generic",
     "code", "wrap", "wrapper", "container", "block", "line", "lines", "highlight", "highlighter", "highlighted",
@@ -37,7 +32,6 @@ _BARE_LANGUAGES = frozenset({
     "r", "ruby", "rust", "scala", "scss", "sh", "shell", "sql", "swift", "toml", "ts", "tsx", "typescript", "xml",
     "yaml", "yml", "zsh", "mermaid",
 })  # fmt: skip
-
 
 GUTTER = (
     r"(?<!time)(?<!dead)(?<!head)(?<!air)(?<!hot)(?<!pipe)line[-_]{0,2}n(?:o(?![a-z]{2})|um|b?r)|(?<!no-)gutter|blob-num"
@@ -57,13 +51,29 @@ _NEEDS_WALK = (
 )
 
 
+def code_of(pre: Element) -> str:
+    """The code as a reader would copy it, without blank lines at its ends."""
+    framed = pre.select(":scope div code")
+    if len(framed) == 1 and 2 * len(framed[0].text) > len(pre.text) and len(pre.select("code")) == 1:
+        pre = framed[0]  # the rest is the frame's title and buttons
+    text = pre.text
+    if "\n" not in text and len(runs := pre.select(":scope>span[id]")) == len(pre) > 1:
+        for run in runs:  # an editor's paragraphs, which its style sheet makes blocks
+            run.tag = "div"
+    if text.lstrip()[:1].isdecimal() or pre.select_one(_NEEDS_WALK):
+        text = _CodeLines(pre).text
+    code = visible(text.replace("\xa0", " ")).rstrip()
+    first_word = len(code) - len(code.lstrip())
+    return code[code.rfind("\n", 0, first_word) + 1 :]
+
+
 def language_of(pre: Element) -> str:
     """As the block, its `code` element or a close wrapper names it; else empty."""
     code = pre.select_one("code,[data-language]")
     for level, element in enumerate((*([code] if code else []), *lineage(pre, 9))):
         if level > 2 and (element.tag in ("body", "main", "article", "section") or not is_small(element, 12)):
             break
-        value = (element.attr("class") or "")[:MAX_CLASS_CHARS]
+        value = (element.attr("class") or "")[:_MAX_CLASS_CHARS]
         names = [element.attr(name) for name in _LANGUAGE_ATTRIBUTES] + re.findall(_LANGUAGE_CLASS, value)
         if element.tag in ("pre", "code") or re.search(r"highlight|code|source", value, re.IGNORECASE):
             bare = (*value.replace("sp-", "").split(), element.attr("lang"))
@@ -98,7 +108,7 @@ def _is_line_anchor(element: Element) -> bool:
 def counts_lines_of_code(margin: Element, cell: Element) -> bool:
     """Whether a cell holds the numbers from one to the count of the lines beside it, and those are source code."""
     numbers, pre = " ".join(margin.strings).replace(":", " ").split(), cell.select_one("pre,code") or cell
-    lines = _Lines(pre).text.strip("\n").count("\n") + 1
+    lines = _CodeLines(pre).text.strip("\n").count("\n") + 1
     is_source = bool(language_of(pre)) or pre.select_one("span,font") is not None
     is_column = lines > 1 or margin.select_one("pre") is not None  # else it may be the number of a step
     return is_source and is_column and [n.lstrip("0") for n in numbers] == [str(n) for n in range(1, lines + 1)]
@@ -109,23 +119,7 @@ def are_labels(numbers: list[str]) -> bool:
     return len(numbers) > 1 and all(int(after) - int(before) > 1 for before, after in pairwise(numbers))
 
 
-def code_of(pre: Element) -> str:
-    """The code as a reader would copy it, without blank lines at its ends."""
-    framed = pre.select(":scope div code")
-    if len(framed) == 1 and 2 * len(framed[0].text) > len(pre.text) and len(pre.select("code")) == 1:
-        pre = framed[0]  # the rest is the frame's title and buttons
-    text = pre.text
-    if "\n" not in text and len(runs := pre.select(":scope>span[id]")) == len(pre) > 1:
-        for run in runs:  # an editor's paragraphs, which its style sheet makes blocks
-            run.tag = "div"
-    if text.lstrip()[:1].isdecimal() or pre.select_one(_NEEDS_WALK):
-        text = _Lines(pre).text
-    code = visible(text.replace("\xa0", " ")).rstrip()
-    first_word = len(code) - len(code.lstrip())
-    return code[code.rfind("\n", 0, first_word) + 1 :]
-
-
-class _Lines:
+class _CodeLines:
     """The text of a block whose lines are elements, with or without line breaks between them."""
 
     def __init__(self, pre: Element) -> None:
@@ -237,7 +231,7 @@ class _Lines:
 
 
 def _hints_of(element: Element) -> str:
-    return f"{element.attr('class') or ''} {element.attr('style') or ''}"[:MAX_CLASS_CHARS].lower()
+    return f"{element.attr('class') or ''} {element.attr('style') or ''}"[:_MAX_CLASS_CHARS].lower()
 
 
 @lru_cache(maxsize=256)  # a highlighter gives thousands of tokens the same few classes

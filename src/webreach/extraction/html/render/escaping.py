@@ -1,6 +1,6 @@
 """Write page text so that Markdown reads it as text, with as few backslashes as that takes.
 
-A control character in the text stands for a piece of our own markup, as `inline` describes.
+A control character in the text stands for a piece of our own markup, as `paragraph` describes.
 """
 
 import re

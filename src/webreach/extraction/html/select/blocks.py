@@ -43,7 +43,6 @@ _MAX_INLINE_NAMES = 3
 _MAX_OWN_NAME_CHARS = 80
 _MAX_NAME_CHARS = 240
 
-
 Bools = np.ndarray[Any, np.dtype[np.bool_]]
 Ints = np.ndarray[Any, np.dtype[np.int64]]
 Hashes = np.ndarray[Any, np.dtype[np.uint32]]
@@ -58,7 +57,7 @@ class _TooLarge(Exception):
 def lay_out(body: Element) -> "Layout | None":
     """Split `body` into blocks and boxes, or return None if it is too large to score.
 
-    The tree is left as it is. The walk recurses, so `body` must have passed `parsing.limit_depth`.
+    The tree is left as it is. The walk recurses, so `body` must have passed `dom.limit_depth`.
     """
     try:
         return Layout(body)
@@ -143,7 +142,7 @@ class Layout:
         if len(run) > _MAX_RUN_NODES:
             raise _TooLarge
         text = run[0].text if len(run) == 1 else " ".join([node.text for node in run])
-        if text := _squeeze(text):
+        if text := _squeeze_lines(text):
             inline: list[Element] = []
             for node in run:
                 if type(node) is Element:
@@ -153,7 +152,7 @@ class Layout:
             textless.append((run, len(self.texts)))
 
     def _add_whole(self, element: Element, tag: str, href: str) -> int | None:
-        if not (text := _squeeze(" ".join(element.stripped_strings))):
+        if not (text := _squeeze_lines(" ".join(element.stripped_strings))):
             return None
         if tag == "nav" or tag == "pre":
             # The start of a menu or of code tells as much as all its links or colours would; a long menu is one link.
@@ -227,14 +226,14 @@ def _holders(body: Element) -> set[Node]:
     return found
 
 
-def _squeeze(text: str) -> str:
+def _squeeze_lines(text: str) -> str:
     """Only line breaks are looked for: they come with nearly every run of white space, and are far quicker found."""
     text = text.strip()
     return " ".join(text.split(None, _MAX_SQUEEZED_WORDS)) if "\n" in text else text
 
 
 def _link_text(links: list[Element]) -> str:
-    return _squeeze(links[0].text if len(links) == 1 else " ".join([link.text.strip() for link in links]))
+    return _squeeze_lines(links[0].text if len(links) == 1 else " ".join([link.text.strip() for link in links]))
 
 
 def _holds(element: Element, tags: Iterable[str]) -> bool:
@@ -293,13 +292,6 @@ class Tree(NamedTuple):
         return nearest[self.blocks]
 
 
-def running_sums(values: Bools | Floats | Doubles) -> Doubles:
-    """Return the sum of the values before each one along the last axis, and last of them all."""
-    running = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
-    running[..., 1:] = values
-    return np.add.accumulate(running, axis=-1, out=running)
-
-
 def relate(layout: Layout) -> Tree:
     """Return the tree of a layout that has at least one block."""
     missing = len(layout.parents)
@@ -329,3 +321,10 @@ def relate(layout: Layout) -> Tree:
         depths += depths[jump]
         inherited |= inherited[jump]
     return Tree(blocks, parents, starts, ends, before, after, leads, depths[:-1], jumps, traits, inherited[:-1])
+
+
+def running_sums(values: Bools | Floats | Doubles) -> Doubles:
+    """Return the sum of the values before each one along the last axis, and last of them all."""
+    running = np.zeros((*values.shape[:-1], values.shape[-1] + 1))
+    running[..., 1:] = values
+    return np.add.accumulate(running, axis=-1, out=running)

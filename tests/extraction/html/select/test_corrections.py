@@ -6,8 +6,8 @@ import turbohtml
 
 from tests.extraction.html.markup import PROSE
 from webreach.extraction.html.select.blocks import lay_out
+from webreach.extraction.html.select.corrections import drop_leftovers
 from webreach.extraction.html.select.features import describe
-from webreach.extraction.html.select.leftovers import drop_leftovers
 
 OPENING = f"<h1>Ferries</h1><p>{PROSE}</p>"
 NAMES = ("Fares", "Times", "Dogs")

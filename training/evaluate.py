@@ -15,13 +15,13 @@ from scripts import SCRIPTS, disguise, disguise_layout
 from webreach.errors import WebError
 from webreach.extraction.html.select import main_content as selection
 from webreach.extraction.html.select.features import describe
-from webreach.extraction.html.select.network import Network
+from webreach.extraction.html.select.network import ScoringNetwork
 from webreach.extraction.job import Job
 
 _MARKDOWN = MarkdownIt("commonmark").enable(["table", "strikethrough"])
 
 
-def extract_text(page: Page, network: Network, script: str | None) -> str:
+def extract_text(page: Page, network: ScoringNetwork, script: str | None) -> str:
     def describe_disguised(layout, title, url, description):
         disguise_layout(layout, script)
         return describe(layout, disguise(title, script), url, disguise(description, script))
@@ -51,7 +51,7 @@ def main() -> None:
     parser.add_argument("folds", type=Path, help="as given to train.py")
     parser.add_argument("--script", choices=SCRIPTS, help="show the model the text in this script")
     args = parser.parse_args()
-    networks = [Network(args.folds / f"{fold}.bin") for fold in range(FOLDS)]
+    networks = [ScoringNetwork(args.folds / f"{fold}.bin") for fold in range(FOLDS)]
 
     by_kind = defaultdict(list)
     for page in read_wcxb(args.wcxb):

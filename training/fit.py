@@ -12,7 +12,7 @@ from torch.nn import functional
 from vocabulary import common_words
 
 from examples import Example
-from webreach.extraction.html.select.network import PAGE_KINDS, Network
+from webreach.extraction.html.select.network import PAGE_KINDS, ScoringNetwork
 
 EPOCHS = 6
 BATCH_PAGES = 8
@@ -62,7 +62,7 @@ def fit(examples: list[Example], vectors: dict[int, np.ndarray], seed: int, file
     # The product computes the same network by other means; a slip in either would otherwise go unseen.
     expected = model(stack(pages[:1], len(vocabulary), None))[0].detach().numpy()
     features = examples[0].features
-    np.testing.assert_allclose(Network(file).score(features).blocks, expected[features.tree.blocks], atol=0.05)
+    np.testing.assert_allclose(ScoringNetwork(file).score(features).blocks, expected[features.tree.blocks], atol=0.05)
 
 
 def write_weights(arrays: dict[str, np.ndarray], file: Path) -> None:

@@ -25,15 +25,15 @@ def convert_html(
         _restore_consent_walls(page)
     elif page.is_recovered:
         _select_around_recovered(page)
-    elif not page.obstacle:
+    elif not page.verdict.obstacle:
         notes += _select(page)
     style_sheets = page.wanted_sheets()
     rendered = render(page.body, url=page.url, base_url=page.base_url)
     if view == "main" and page.consent_walls and len(rendered.markdown) < _NEARLY_BLANK_CHARS:
         notes.append(_CONSENT_NOTE)
-    elif page.why_no_text:
-        notes.append(page.why_no_text)
-    elif not rendered.markdown and not page.obstacle and not page.refresh_url:
+    elif page.verdict.why_no_text:
+        notes.append(page.verdict.why_no_text)
+    elif not rendered.markdown and not page.verdict.obstacle and not page.refresh_url:
         notes.append(_BLANK_NOTE)
     return Document(
         rendered.markdown,
@@ -45,8 +45,8 @@ def convert_html(
         refresh_url=page.refresh_url,
         markdown_url=page.markdown_url,
         style_sheets=style_sheets,
-        obstacle=page.obstacle,
-        has_own_words=page.has_own_words,
+        obstacle=page.verdict.obstacle,
+        has_own_words=page.verdict.has_own_words,
     )
 
 

@@ -209,6 +209,10 @@ def names_of(element: Element) -> str:
     return f"{element.attr('class') or ''} {element.attr('id') or ''}".lower()
 
 
+def type_of(element: Element) -> str:
+    return (element.attr("type") or "").lower()
+
+
 def text_of(node: Node) -> str:
     return squeeze(node.text)
 

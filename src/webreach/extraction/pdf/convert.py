@@ -15,7 +15,7 @@ from webreach.extraction.document import Document
 from webreach.extraction.formats.properties import iso_date, meaningful
 from webreach.extraction.pdf.margins import drop_running_heads
 from webreach.extraction.pdf.markdown import Writer
-from webreach.extraction.pdf.page import Sheet, read_page
+from webreach.extraction.pdf.page import ParsedPage, read_page
 
 _MAX_STRING_BYTES = 4096
 
@@ -45,14 +45,14 @@ def convert_pdf(body: bytes, *, full: bool) -> Document:
         )
     with contextlib.closing(_open(body)) as pdf:
         total_pages = len(pdf)
-        sheets = list(_read_pages(pdf, layered=_has_layers(body)))
+        pages = list(_read_pages(pdf, layered=_has_layers(body)))
         labels = [_string(raw.FPDF_GetPageLabel, pdf, index) for index in range(total_pages)]
         keys = (b"Title", b"Author", b"CreationDate")
         title, author, created = (meaningful(_string(raw.FPDF_GetMetaText, pdf, key)) for key in keys)
         is_encrypted = raw.FPDF_GetSecurityHandlerRevision(pdf) >= 0
     is_corrupt = not is_encrypted and _has_corrupt_text(body)
-    has_text = any(sheet.parts for sheet in sheets)
-    if not sheets or (is_corrupt and not has_text):
+    has_text = any(page.parts for page in pages)
+    if not pages or (is_corrupt and not has_text):
         raise DamagedDocument("This PDF is damaged: none of its pages can be read. Look for another copy.")
     if not has_text:
         raise ScannedDocument(
@@ -60,25 +60,25 @@ def convert_pdf(body: bytes, *, full: bool) -> Document:
             "Look for a text or HTML version, or run OCR on it."
         )
     if not full:
-        drop_running_heads(sheets, labels)
-    writer, by_number = Writer(sheets), {sheet.number: sheet for sheet in sheets}
-    pages = [_page(number, label, by_number.get(number), writer) for number, label in enumerate(labels, 1)]
-    offsets = itertools.accumulate((len(page) + 2 for page in pages[:-1]), initial=0)
+        drop_running_heads(pages, labels)
+    writer, by_number = Writer(pages), {page.number: page for page in pages}
+    texts = [_write_page(number, label, by_number.get(number), writer) for number, label in enumerate(labels, 1)]
+    offsets = itertools.accumulate((len(text) + 2 for text in texts[:-1]), initial=0)
     notes = []
-    if pictures := [sheet.number for sheet in sheets if sheet.is_picture]:
+    if pictures := [page.number for page in pages if page.is_picture]:
         notes.append(f"Scanned or picture-only pages, whose content is missing here: {_ranges(pictures)}.")
-    if garbled := [sheet.number for sheet in sheets if sheet.is_garbled]:
+    if garbled := [page.number for page in pages if page.is_garbled]:
         notes.append(f"Pages whose fonts do not say which letters they draw, so text is garbled: {_ranges(garbled)}.")
     if lost := [number for number in range(1, total_pages + 1) if number not in by_number]:
         notes.append(f"Damaged pages, which could not be read: {_ranges(lost)}.")
     if is_corrupt:
-        blank = [sheet.number for sheet in sheets if not sheet.parts and not sheet.is_picture]
+        blank = [page.number for page in pages if not page.parts and not page.is_picture]
         where = f" Pages that came out empty: {_ranges(blank)}." if blank else ""
         notes.append(f"Part of this PDF is corrupt, so text may be missing or wrong.{where} Look for another copy.")
     return Document(
-        "\n\n".join(pages),
+        "\n\n".join(texts),
         content_type="application/pdf",
-        title=title or writer.title(sheets[0]),
+        title=title or writer.title(pages[0]),
         author=author,
         published=iso_date(created),
         notes=tuple(notes),
@@ -102,7 +102,7 @@ def _string(function: Callable[..., int], *arguments: object) -> str:
     return buffer.raw.decode("utf-16-le", "ignore").partition("\0")[0]
 
 
-def _read_pages(pdf: PdfDocument, *, layered: bool) -> Iterator[Sheet]:
+def _read_pages(pdf: PdfDocument, *, layered: bool) -> Iterator[ParsedPage]:
     """Leaves out the pages that PDFium cannot load."""
     is_form = pdf.get_formtype() != raw.FORMTYPE_NONE
     for index in range(len(pdf)):
@@ -110,12 +110,12 @@ def _read_pages(pdf: PdfDocument, *, layered: bool) -> Iterator[Sheet]:
             yield read_page(pdf, index, is_form=is_form, layered=layered)
 
 
-def _page(number: int, label: str, sheet: Sheet | None, writer: Writer) -> str:
-    if sheet is None:
+def _write_page(number: int, label: str, page: ParsedPage | None, writer: Writer) -> str:
+    if page is None:
         return f"[page {number}: damaged]"
     printed = label != str(number) and re.fullmatch(r"[\w.-]{1,12}", label)
     marker = f"page {number}, numbered {label}" if printed else f"page {number}"
-    return f"[{marker}{': scanned or picture only' if sheet.is_picture else ''}]\n\n{writer.write(sheet)}".rstrip()
+    return f"[{marker}{': scanned or picture only' if page.is_picture else ''}]\n\n{writer.write(page)}".rstrip()
 
 
 def _ranges(numbers: list[int]) -> str:

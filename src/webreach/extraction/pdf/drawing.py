@@ -118,27 +118,27 @@ def _walk(addresses: list[int], matrix: PdfMatrix | None) -> Iterator[tuple[int,
         yield from _walk([pdfium.form_object(handle, index) for index in range(count)], _matrix(handle, matrix))
 
 
-class Rule(NamedTuple):
+class RuleLine(NamedTuple):
     place: float
     """How far down a level rule lies, or how far to the right an upright one stands."""
     start: float
     end: float
 
 
-class Rules(NamedTuple):
+class RuleLines(NamedTuple):
     """Each list is sorted."""
 
-    level: list[Rule]
-    upright: list[Rule]
+    level: list[RuleLine]
+    upright: list[RuleLine]
 
     @classmethod
-    def from_boxes(cls, boxes: Iterable[Box]) -> "Rules":
+    def from_boxes(cls, boxes: Iterable[Box]) -> "RuleLines":
         level, upright = [], []
         for left, top, right, bottom in boxes:
             if right - left > bottom - top:
-                level.append(Rule((top + bottom) / 2, left, right))
+                level.append(RuleLine((top + bottom) / 2, left, right))
             else:
-                upright.append(Rule((left + right) / 2, top, bottom))
+                upright.append(RuleLine((left + right) / 2, top, bottom))
         return cls(
             list(itertools.islice(_joined(level), _MAX_RULES)), list(itertools.islice(_joined(upright), _MAX_RULES))
         )
@@ -150,13 +150,13 @@ class Rules(NamedTuple):
         return any(rule.start < y < rule.end for rule in within(self.upright, left - 0.5, right + 0.5))
 
 
-def within(rules: list[Rule], low: float, high: float) -> list[Rule]:
+def within(rules: list[RuleLine], low: float, high: float) -> list[RuleLine]:
     return rules[bisect.bisect_left(rules, low, key=_PLACE) : bisect.bisect_right(rules, high, key=_PLACE)]
 
 
-def _joined(rules: list[Rule]) -> Iterator[Rule]:
+def _joined(rules: list[RuleLine]) -> Iterator[RuleLine]:
     """Word processors draw a table's borders cell by cell."""
-    in_line: list[list[Rule]] = []
+    in_line: list[list[RuleLine]] = []
     for rule in sorted(rules):
         if in_line and rule.place - in_line[-1][0].place <= SLACK_POINTS:
             in_line[-1].append(rule)
@@ -167,7 +167,7 @@ def _joined(rules: list[Rule]) -> Iterator[Rule]:
         (start, end), *others = sorted(rule[1:] for rule in group)
         for next_start, next_end in others:
             if next_start > end + SLACK_POINTS:
-                yield Rule(place, start, end)
+                yield RuleLine(place, start, end)
                 start = next_start
             end = max(end, next_end)
-        yield Rule(place, start, end)
+        yield RuleLine(place, start, end)

@@ -18,16 +18,16 @@ _VALUE_POINTS = 9
 _MIN_DRAWING_BYTES = 40  # in UTF-16. Less is an empty wrapper at most.
 
 
-class Fields(NamedTuple):
+class FormFields(NamedTuple):
     ticks: list[tuple[float, float]]
     """Where boxes are ticked."""
     typed: list[Run]
     """The values that text fields store and leave to the viewer to draw, each as wide as its field."""
 
 
-def take_fields(page: PdfPage) -> Fields:
+def take_fields(page: PdfPage) -> FormFields:
     """The marks of ticked boxes, which are shapes or letters of a symbol font, are taken off the page."""
-    fields = Fields([], [])
+    fields = FormFields([], [])
     for index in reversed(range(min(raw.FPDFPage_GetAnnotCount(page), _MAX_FIELDS))):
         field, box, flags = raw.FPDFPage_GetAnnot(page, index), raw.FS_RECTF(), c_float()
         is_widget = raw.FPDFAnnot_GetSubtype(field) == raw.FPDF_ANNOT_WIDGET

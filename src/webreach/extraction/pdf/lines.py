@@ -6,7 +6,7 @@ from dataclasses import dataclass
 from operator import attrgetter
 from typing import NamedTuple
 
-from webreach.extraction.pdf.drawing import Rules
+from webreach.extraction.pdf.drawing import RuleLines
 from webreach.extraction.pdf.runs import CELL_GAP_EMS, WORD_GAP_EMS, Run
 
 COLUMN_EMS = 11
@@ -41,7 +41,7 @@ class Table(NamedTuple):
     pieces: list[Line]
 
 
-def split_at_gaps(runs: list[Run], rules: Rules) -> list[Line]:
+def split_at_gaps(runs: list[Run], rules: RuleLines) -> list[Line]:
     groups: list[list[Run]] = []
     left = right = 0.0
     for run, following in itertools.pairwise(runs):

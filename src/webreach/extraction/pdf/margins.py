@@ -9,7 +9,7 @@ from typing import NamedTuple
 
 from webreach.extraction.pdf.lines import Line
 from webreach.extraction.pdf.markdown import LARGER, body_size
-from webreach.extraction.pdf.page import Sheet
+from webreach.extraction.pdf.page import ParsedPage
 
 _MARGIN_SHARE = 0.13
 _FRONT_MATTER_SHARE = 0.1
@@ -27,48 +27,48 @@ _ALONE = re.compile(rf"[-–—(\[ ]*(\d{{1,5}}|[ivxlc]{{1,8}}){_OF_ALL}[-–—
 _LABEL_END = re.compile(r"(?i)(?:[:#№]|\b(?:no|nr|number|total)\.?)$")
 
 
-class _Row(NamedTuple):
+class _MarginRow(NamedTuple):
     """The outermost text at the top or the bottom of a page."""
 
-    sheet: Sheet
+    page: ParsedPage
     lines: list[Line]
     fields: list[str]
     """Its text, parted at wide gaps and separators."""
 
 
-def drop_running_heads(sheets: list[Sheet], labels: list[str]) -> None:
+def drop_running_heads(pages: list[ParsedPage], labels: list[str]) -> None:
     """Removes bare page numbers, and a head that the whole document shares, where it repeats the previous page's."""
-    max_size = body_size(sheets) * LARGER
-    dropped: list[_Row] = []
+    max_size = body_size(pages) * LARGER
+    dropped: list[_MarginRow] = []
     for at_top in (True, False):
-        rows = [row for sheet in sheets if (row := _margin_row(sheet, max_size, at_top=at_top))]
-        heads: dict[tuple[str, ...], dict[int, _Row]] = {}
+        rows = [row for page in pages if (row := _margin_row(page, max_size, at_top=at_top))]
+        heads: dict[tuple[str, ...], dict[int, _MarginRow]] = {}
         numbers = []
         for row, words in zip(rows, _without_page_numbers(rows, labels), strict=True):
             if words:
-                heads.setdefault(words, {})[row.sheet.number] = row
+                heads.setdefault(words, {})[row.page.number] = row
             else:
                 numbers.append(row)
         dropped += numbers
         head = max(heads.values(), key=len, default={})
-        if len(head) >= _MIN_PAGES and _runs_throughout(head, sheets, numbers):
-            dropped += (row for number, row in head.items() if number - 1 in head and not _is_sparse(row.sheet))
-    for sheet, lines, _ in dropped:
-        sheet.parts = [part for part in sheet.parts if not any(part is line for line in lines)]
+        if len(head) >= _MIN_PAGES and _runs_throughout(head, pages, numbers):
+            dropped += (row for number, row in head.items() if number - 1 in head and not _is_sparse(row.page))
+    for page, lines, _ in dropped:
+        page.parts = [part for part in page.parts if not any(part is line for line in lines)]
 
 
-def _margin_row(sheet: Sheet, max_size: float, *, at_top: bool) -> _Row | None:
-    lines = [part for part in sheet.parts if isinstance(part, Line)]
+def _margin_row(page: ParsedPage, max_size: float, *, at_top: bool) -> _MarginRow | None:
+    lines = [part for part in page.parts if isinstance(part, Line)]
     if not lines:
         return None
     edge = (min if at_top else max)(line.baseline for line in lines)
     row = [line for line in lines if abs(line.baseline - edge) < _LEVEL_POINTS]
-    in_margin = (edge - sheet.top if at_top else sheet.bottom - edge) < (sheet.bottom - sheet.top) * _MARGIN_SHARE
+    in_margin = (edge - page.top if at_top else page.bottom - edge) < (page.bottom - page.top) * _MARGIN_SHARE
     is_set_apart = not any(_LEVEL_POINTS <= abs(line.baseline - edge) < 1.7 * row[0].size for line in lines)
     is_small = all(line.size < max_size and len(line.text) < 200 for line in row)
-    if not (in_margin and is_set_apart and is_small and len(row) < len(sheet.parts)):
+    if not (in_margin and is_set_apart and is_small and len(row) < len(page.parts)):
         return None
-    return _Row(sheet, row, [field for line in sorted(row, key=lambda line: line.left) for field in _fields(line)])
+    return _MarginRow(page, row, [field for line in sorted(row, key=lambda line: line.left) for field in _fields(line)])
 
 
 def _fields(line: Line) -> list[str]:
@@ -79,9 +79,9 @@ def _fields(line: Line) -> list[str]:
     return [field.strip() for field in _SEPARATOR.split(text)]
 
 
-def _without_page_numbers(rows: list[_Row], labels: list[str]) -> Iterator[tuple[str, ...]]:
+def _without_page_numbers(rows: list[_MarginRow], labels: list[str]) -> Iterator[tuple[str, ...]]:
     """Each row's fields in no order, since facing pages mirror them. Nothing is left of a bare page number."""
-    candidates = [list(_possible_page_numbers(row, labels[row.sheet.number - 1])) for row in rows]
+    candidates = [list(_possible_page_numbers(row, labels[row.page.number - 1])) for row in rows]
     leads = Counter(lead for found in candidates for lead in {lead for lead, _, _ in found})
     for row, found in zip(rows, candidates, strict=True):
         fields = list(row.fields)
@@ -92,7 +92,7 @@ def _without_page_numbers(rows: list[_Row], labels: list[str]) -> Iterator[tuple
         yield tuple(sorted(filter(None, (field.strip("-–—()[] ") for field in fields))))
 
 
-def _possible_page_numbers(row: _Row, label: str) -> Iterator[tuple[int, int, str]]:
+def _possible_page_numbers(row: _MarginRow, label: str) -> Iterator[tuple[int, int, str]]:
     """How far each is ahead of the page, the field that it stands in, and that field without it.
 
     Invoice numbers and dates may keep step with the pages too. So a page number is called one, or it stands alone
@@ -106,32 +106,32 @@ def _possible_page_numbers(row: _Row, label: str) -> Iterator[tuple[int, int, st
         number, rest = found[found.lastindex or 1], field[: found.start()] + field[found.end() :]
         if number == label:
             yield 0, index, rest
-        elif number.isdecimal() and (called or int(number) <= row.sheet.number):
-            yield int(number) - row.sheet.number, index, rest
+        elif number.isdecimal() and (called or int(number) <= row.page.number):
+            yield int(number) - row.page.number, index, rest
 
 
-def _runs_throughout(head: dict[int, _Row], sheets: list[Sheet], numbers: list[_Row]) -> bool:
+def _runs_throughout(head: dict[int, _MarginRow], pages: list[ParsedPage], numbers: list[_MarginRow]) -> bool:
     """A head says something about its page if another page has other words in its place, or lacks it for no reason."""
     baselines = {round(row.lines[0].baseline) for row in head.values()}
     page_numbers = {id(line) for row in numbers for line in row.lines}
-    usual_size = median(_largest_size(row.sheet) for row in head.values())
-    front_pages = min(min(head) - 1, max(len(sheets) * _FRONT_MATTER_SHARE, 1))
-    for sheet in sheets:
-        if sheet.number in head:
+    usual_size = median(_largest_size(row.page) for row in head.values())
+    front_pages = min(min(head) - 1, max(len(pages) * _FRONT_MATTER_SHARE, 1))
+    for page in pages:
+        if page.number in head:
             continue
-        others = (line for line in sheet.all_text() if id(line) not in page_numbers)
+        others = (line for line in page.all_text() if id(line) not in page_numbers)
         if any(abs(line.baseline - baseline) < _LEVEL_POINTS for line in others for baseline in baselines):
             return False
-        opens_a_chapter = _largest_size(sheet) >= usual_size * LARGER
-        if not (sheet.number <= front_pages or opens_a_chapter or _is_sparse(sheet)):
+        opens_a_chapter = _largest_size(page) >= usual_size * LARGER
+        if not (page.number <= front_pages or opens_a_chapter or _is_sparse(page)):
             return False
     return True
 
 
-def _largest_size(sheet: Sheet) -> float:
-    return max((line.size for line in sheet.all_text()), default=0)
+def _largest_size(page: ParsedPage) -> float:
+    return max((line.size for line in page.all_text()), default=0)
 
 
-def _is_sparse(sheet: Sheet) -> bool:
+def _is_sparse(page: ParsedPage) -> bool:
     """On a label, a ticket or a slide, the top line is content however often it recurs."""
-    return sum(len(line.text) for line in sheet.all_text()) < _SPARSE_CHARS
+    return sum(len(line.text) for line in page.all_text()) < _SPARSE_CHARS

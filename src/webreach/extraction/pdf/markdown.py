@@ -8,7 +8,7 @@ from collections.abc import Iterator
 
 from webreach.extraction.markdown import as_text, fenced, link
 from webreach.extraction.pdf.lines import BULLET, LIST_MARK, Line, Table
-from webreach.extraction.pdf.page import Sheet
+from webreach.extraction.pdf.page import ParsedPage
 
 _SECTION_NUMBER = re.compile(r"(?:\d{1,2}|[A-Z](?=\.))(?:\.\d{1,2})*\.? |[IVX]+\. ")
 _LEADER = re.compile(r" ?(?:\. ?){5,}(?=\w{1,9}$)")
@@ -24,13 +24,13 @@ LARGER = 1.15
 """Type so many times the size of the body's is a heading's."""
 
 
-def _all_lines(sheets: list[Sheet]) -> Iterator[Line]:
-    return (part for sheet in sheets for part in sheet.parts if isinstance(part, Line))
+def _all_lines(pages: list[ParsedPage]) -> Iterator[Line]:
+    return (part for page in pages for part in page.parts if isinstance(part, Line))
 
 
-def body_size(sheets: list[Sheet]) -> float:
+def body_size(pages: list[ParsedPage]) -> float:
     chars: Counter[float] = Counter()
-    for line in _all_lines(sheets):
+    for line in _all_lines(pages):
         chars[round(line.size, 1)] += 1 if line.mono else len(line.text)
     return chars.most_common(1)[0][0] if chars else 10.0
 
@@ -38,10 +38,10 @@ def body_size(sheets: list[Sheet]) -> float:
 class Writer:
     """Knows what is normal for one document: its body type, its line spacing, its heading sizes and its words."""
 
-    def __init__(self, sheets: list[Sheet]) -> None:
-        lines = list(_all_lines(sheets))
-        self._lines = [line for sheet in sheets for line in sheet.all_text()]
-        self._body_size = body_size(sheets)
+    def __init__(self, pages: list[ParsedPage]) -> None:
+        lines = list(_all_lines(pages))
+        self._lines = [line for page in pages for line in page.all_text()]
+        self._body_size = body_size(pages)
         steps = Counter(
             round((below.baseline - above.baseline) / above.size, 1)
             for above, below in itertools.pairwise(lines)
@@ -51,25 +51,25 @@ class Writer:
         large = [line for line in lines if line.size >= self._body_size * LARGER and _HAS_WORD.search(line.text)]
         # Sizes met only on a long document's title page would push every real heading down.
         sizes = Counter(round(line.size) for line in large)
-        self._heading_sizes = [size for size, count in sizes.items() if count > 2 or len(sheets) < 12]
+        self._heading_sizes = [size for size, count in sizes.items() if count > 2 or len(pages) < 12]
 
-    def title(self, sheet: Sheet) -> str | None:
+    def title(self, page: ParsedPage) -> str | None:
         """The largest type on a page, if it stands out."""
-        lines = [part for part in sheet.parts if isinstance(part, Line) and _HAS_WORD.search(part.text)]
+        lines = [part for part in page.parts if isinstance(part, Line) and _HAS_WORD.search(part.text)]
         size = max((line.size for line in lines), default=0)
         runs = (run for largest, run in itertools.groupby(lines, lambda line: abs(line.size - size) < 0.5) if largest)
         title = " ".join(line.text for line in next(runs, ()))
         return title if size >= self._body_size * LARGER and len(title) <= 200 else None
 
-    def write(self, sheet: Sheet) -> str:
+    def write(self, page: ParsedPage) -> str:
         blocks: list[str] = []
-        for is_line, parts in itertools.groupby(sheet.parts, key=lambda part: isinstance(part, Line)):
+        for is_line, parts in itertools.groupby(page.parts, key=lambda part: isinstance(part, Line)):
             run = list(parts)
             if is_line:
                 blocks += self._blocks([part for part in run if isinstance(part, Line)])
             else:
                 blocks += (self._table(part) for part in run if isinstance(part, Table))
-        _add_links(blocks, sheet.links)
+        _add_links(blocks, page.links)
         pieces = blocks[:1]
         for above, block in itertools.pairwise(blocks):
             pieces += ("\n" if LIST_MARK.match(above) and LIST_MARK.match(block) else "\n\n", block)

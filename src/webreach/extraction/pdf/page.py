@@ -11,8 +11,8 @@ from pypdfium2 import PdfDocument, PdfPage, PdfTextPage, raw
 
 from webreach.extraction.markdown import squeeze
 from webreach.extraction.pdf.bidi import is_right_to_left
-from webreach.extraction.pdf.drawing import Rules, Shapes
-from webreach.extraction.pdf.forms import Fields, add_ticks, take_fields, with_values_after_labels
+from webreach.extraction.pdf.drawing import RuleLines, Shapes
+from webreach.extraction.pdf.forms import FormFields, add_ticks, take_fields, with_values_after_labels
 from webreach.extraction.pdf.lines import Line, Table, close_gaps, split_at_gaps
 from webreach.extraction.pdf.pdfium import Box
 from webreach.extraction.pdf.reading_order import blocks_in_reading_order
@@ -28,7 +28,7 @@ _GARBLED_SHARE = 0.02
 
 
 @dataclass(slots=True)
-class Sheet:
+class ParsedPage:
     number: int
     top: float
     bottom: float
@@ -46,12 +46,12 @@ class Sheet:
             yield from [part] if isinstance(part, Line) else part.pieces
 
 
-def read_page(pdf: PdfDocument, index: int, *, is_form: bool, layered: bool) -> Sheet:
+def read_page(pdf: PdfDocument, index: int, *, is_form: bool, layered: bool) -> ParsedPage:
     with ExitStack() as stack:
         page = stack.enter_context(closing(pdf[index]))
         text_page = page.get_textpage()
         links = list(itertools.islice(_links(page, text_page), _MAX_LINKS))
-        fields = take_fields(page) if is_form else Fields([], [])
+        fields = take_fields(page) if is_form else FormFields([], [])
         # What is filled in is no part of the page until it is flattened, which takes effect on loading it again.
         is_flattened = is_form and raw.FPDFPage_Flatten(page, raw.FLAT_NORMALDISPLAY) == raw.FLATTEN_SUCCESS
         if is_flattened:
@@ -75,7 +75,9 @@ def read_page(pdf: PdfDocument, index: int, *, is_form: bool, layered: bool) -> 
     is_picture = shapes.picture_share > 0.7 and chars.total() < _MAX_CAPTION_CHARS if runs else shapes.has_drawing
     unreadable = sum(run.text.count(UNREADABLE) for run in runs)
     _, top, _, bottom = upright(page_box, turns)
-    return Sheet(index + 1, top, bottom, parts, links, is_picture, unreadable > max(_GARBLED_SHARE * chars.total(), 10))
+    return ParsedPage(
+        index + 1, top, bottom, parts, links, is_picture, unreadable > max(_GARBLED_SHARE * chars.total(), 10)
+    )
 
 
 def _lay_out(runs: list[Run], rule_boxes: list[Box]) -> list[Line | Table]:
@@ -83,13 +85,13 @@ def _lay_out(runs: list[Run], rule_boxes: list[Box]) -> list[Line | Table]:
         rule_boxes = [(-right, top, -left, bottom) for left, top, right, bottom in rule_boxes]
         for run in runs:
             run.left, run.right = -run.right, -run.left
-    rules = Rules.from_boxes(rule_boxes)
+    rules = RuleLines.from_boxes(rule_boxes)
     blocks = blocks_in_reading_order(with_ruled_tables(split_at_gaps(runs, rules), rules), rules)
     return [part for b in blocks for part in ([b] if isinstance(b, Table) else lines_and_tables(b, rules))]
 
 
 def _turned_lines(runs: list[Run]) -> list[Line]:
-    lines = close_gaps(split_at_gaps(runs, Rules([], [])))
+    lines = close_gaps(split_at_gaps(runs, RuleLines([], [])))
     for line in lines:  # a stamp up the margin or an axis label is no heading, however large
         line.size = min(line.size, _MAX_STAMP_POINTS)
     return lines

@@ -10,7 +10,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from operator import attrgetter
 
-from webreach.extraction.pdf.drawing import Rules
+from webreach.extraction.pdf.drawing import RuleLines
 from webreach.extraction.pdf.lines import COLUMN_EMS, FIGURE, LIST_MARK, Line, Table, fills_column, in_rows
 
 _BASELINE = attrgetter("baseline")
@@ -22,7 +22,7 @@ _MIN_SCRAPS = 10
 _MAX_BLOCKS = 200  # more are the labels of a map, which have no order
 
 
-def blocks_in_reading_order(parts: list[Line | Table], rules: Rules) -> list[list[Line] | Table]:
+def blocks_in_reading_order(parts: list[Line | Table], rules: RuleLines) -> list[list[Line] | Table]:
     """A block is drawn from top to bottom, but for the cells of a table."""
     blocks: list[list[Line] | Table] = []
     for part in parts:
@@ -118,7 +118,7 @@ def _split(block: list[Line], from_top: list[Line]) -> Iterator[list[Line]]:
     yield block[start:]
 
 
-def _goes_on(last: Line, piece: Line, rules: Rules) -> bool:
+def _goes_on(last: Line, piece: Line, rules: RuleLines) -> bool:
     drop_ems = (piece.baseline - last.baseline) / max(piece.size, last.size)
     if drop_ems > -1.5:
         return drop_ems < _MAX_RULED_CELL_EMS

@@ -98,7 +98,7 @@ def upright(box: Box, turns: int) -> Box:
 
 
 def read_runs(page: PdfTextPage) -> list[Run]:
-    reader = _Reader(page)
+    reader = _RunReader(page)
     text = reader.text
     is_mixed = not text.isascii() and RIGHT_TO_LEFT.search(text)
     min_share = 0.3 if is_mixed and is_right_to_left(text) else 0.7  # a line in doubt runs as its page does
@@ -117,7 +117,7 @@ def read_runs(page: PdfTextPage) -> list[Run]:
     return [run for run in runs if run.text]
 
 
-class _Reader:
+class _RunReader:
     """Reads the lines of one page, each given by the indexes of its start and end."""
 
     def __init__(self, page: PdfTextPage) -> None:

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from webreach.extraction.pdf.drawing import SLACK_POINTS, Rule, Rules, within
+from webreach.extraction.pdf.drawing import SLACK_POINTS, RuleLine, RuleLines, within
 from webreach.extraction.pdf.lines import (
     BULLET,
     CELL_LEADING_EMS,
@@ -39,7 +39,7 @@ _Cells = dict[tuple[int, int], list[Line]]
 """By row and column."""
 
 
-def with_ruled_tables(pieces: list[Line], rules: Rules) -> list[Line | Table]:
+def with_ruled_tables(pieces: list[Line], rules: RuleLines) -> list[Line | Table]:
     """Each table stands where its first piece did."""
     table_of: dict[int, Table] = {}
     for grid in sorted(_grids(rules), key=lambda grid: grid.level[-1].place - grid.level[0].place):
@@ -49,9 +49,9 @@ def with_ruled_tables(pieces: list[Line], rules: Rules) -> list[Line | Table]:
     return list({id(part): part for part in parts}.values())
 
 
-def _grids(rules: Rules) -> Iterator[Rules]:
+def _grids(rules: RuleLines) -> Iterator[RuleLines]:
     """Each set of rules that meet."""
-    groups: list[tuple[set[Rule], set[Rule]]] = []
+    groups: list[tuple[set[RuleLine], set[RuleLine]]] = []
     for rule in rules.upright:
         near = within(rules.level, rule.start - SLACK_POINTS, rule.end + SLACK_POINTS)
         level = {other for other in near if other.start - SLACK_POINTS <= rule.place <= other.end + SLACK_POINTS}
@@ -60,10 +60,10 @@ def _grids(rules: Rules) -> Iterator[Rules]:
         met = [group for group in groups if not level.isdisjoint(group[0])]
         groups = [group for group in groups if level.isdisjoint(group[0])]
         groups.append((level.union(*(group[0] for group in met)), {rule}.union(*(group[1] for group in met))))
-    return (Rules(sorted(level), sorted(upright)) for level, upright in groups if len(level) > 2)
+    return (RuleLines(sorted(level), sorted(upright)) for level, upright in groups if len(level) > 2)
 
 
-def _borders(rules: list[Rule], crossing: list[Rule]) -> list[float]:
+def _borders(rules: list[RuleLine], crossing: list[RuleLine]) -> list[float]:
     """A table may be open at its sides."""
     places = {rule.place for rule in rules}
     ends = min(rule.start for rule in crossing), max(rule.end for rule in crossing)
@@ -74,7 +74,7 @@ def _middle(piece: Line) -> float:
     return piece.baseline - 0.3 * piece.size
 
 
-def _ruled_table(pieces: list[Line], grid: Rules) -> Table | None:
+def _ruled_table(pieces: list[Line], grid: RuleLines) -> Table | None:
     xs, ys = _borders(grid.upright, grid.level), _borders(grid.level, grid.upright)
     inside = [p for p in pieces if ys[0] < _middle(p) < ys[-1] and xs[0] < (p.left + p.right) / 2 < xs[-1]]
     cells = _cells(inside, grid, xs, ys)
@@ -101,7 +101,7 @@ def _ungrouped(row: list[list[Line]]) -> list[list[list[Line]]]:
     return [[cell[n : n + 1] for cell in row] for n in range(count)] if has_values else [row]
 
 
-def _cells(pieces: list[Line], grid: Rules, xs: list[float], ys: list[float]) -> _Cells:
+def _cells(pieces: list[Line], grid: RuleLines, xs: list[float], ys: list[float]) -> _Cells:
     """A cell that spans several rows or columns counts as the first of them."""
     spans: dict[tuple[int, int], dict[int, list[Line]]] = defaultdict(lambda: defaultdict(list))
     for piece in sorted(pieces, key=_middle):
@@ -150,7 +150,7 @@ class _Column:
     rows: set[int]
 
 
-def lines_and_tables(block: list[Line], rules: Rules) -> list[Line | Table]:
+def lines_and_tables(block: list[Line], rules: RuleLines) -> list[Line | Table]:
     drawn = {id(piece): number for number, piece in enumerate(block)}
     rearranged: dict[int, list[Line | Table]] = {}
     for rows in _candidates(in_rows(block), drawn):
@@ -206,7 +206,7 @@ def _gaps_crossed(row: _Row, by: _Row) -> int:
     return sum(any(piece.left < a.right and b.left < piece.right for piece in by) for a, b in itertools.pairwise(row))
 
 
-def _arrange(rows: list[_Row], pieces: list[Line], rules: Rules) -> list[Line | Table]:
+def _arrange(rows: list[_Row], pieces: list[Line], rules: RuleLines) -> list[Line | Table]:
     """A table, or columns of prose one after the other. Nothing if the pieces are neither."""
     columns = _columns(rows) if max(map(len, rows)) <= _MAX_COLUMNS else []
     covered = [
@@ -301,7 +301,7 @@ def _has_wrapped(last: Line, piece: Line, column: _Column) -> bool:
     return is_full and piece.baseline - last.baseline < CELL_LEADING_EMS * piece.size
 
 
-def _starts_row(last: Line, piece: Line, rules: Rules) -> bool:
+def _starts_row(last: Line, piece: Line, rules: RuleLines) -> bool:
     are_figures = bool(FIGURE.fullmatch(last.text) and FIGURE.fullmatch(piece.text))
     is_below = last.baseline < piece.baseline
     return are_figures or not is_below or rules.between_rows(piece.left + 1, last.baseline, piece.baseline)

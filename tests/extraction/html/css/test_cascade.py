@@ -10,7 +10,7 @@ import webreach
 from tests.extraction.html.markup import PROSE, document, markdown
 from webreach.extraction.html.css import selectors
 from webreach.extraction.html.css.declarations import MAY_HIDE
-from webreach.extraction.html.css.rules import Rules, Sheet
+from webreach.extraction.html.css.rules import StyleRules, StyleSheet
 
 PAGE = f"<h1>Ferries</h1><p>{PROSE}</p>"
 SHOWN = f"# Ferries\n\n{PROSE}"
@@ -254,10 +254,10 @@ def test_every_rule_is_found_in_its_own_block_whatever_strings_and_comments_hold
 
     for _ in range(500):
         expected = set()
-        sheets = [Sheet(block("", True, 0, expected)) for _ in range(2)]
+        sheets = [StyleSheet(block("", True, 0, expected)) for _ in range(2)]
         found = {
             (rule.block.selector, item.removeprefix("order:"))
-            for rule in Rules(sheets).declaring(MAY_HIDE, lambda name: True)
+            for rule in StyleRules(sheets).declaring(MAY_HIDE, lambda name: True)
             for item in rule.declarations.split(";")
             if item.startswith("order:")
         }

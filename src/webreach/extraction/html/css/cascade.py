@@ -11,7 +11,7 @@ from turbohtml.convert import css_specificity
 
 from webreach.extraction.html.css import selectors
 from webreach.extraction.html.css.declarations import MAY_HIDE, Hiding, Means, hiding_means, is_important
-from webreach.extraction.html.css.rules import Rule, Rules, Sheet
+from webreach.extraction.html.css.rules import StyleRule, StyleRules, StyleSheet
 from webreach.extraction.html.css.selectors import Matcher
 from webreach.extraction.html.dom import ClassIndex, lineage
 
@@ -32,14 +32,14 @@ class _Setting(NamedTuple):
     """One selector of a rule that sets the property by which some element is hidden."""
 
     selector: str
-    rule: Rule
+    rule: StyleRule
 
 
 class Cascade:
     """A page's rules as a desktop browser applies them. Whatever costs too much to find out counts as shown."""
 
-    def __init__(self, sheets: Sequence[Sheet], body: Element, classes: ClassIndex, ids: Container[str]) -> None:
-        self._rules, self._matcher = Rules(sheets), Matcher(body, classes)
+    def __init__(self, sheets: Sequence[StyleSheet], body: Element, classes: ClassIndex, ids: Container[str]) -> None:
+        self._rules, self._matcher = StyleRules(sheets), Matcher(body, classes)
         self._classes, self._ids = classes, ids
         self._root_names = {name for root in lineage(body, 1) for name in _names(root)}
         self._means_of = cache(hiding_means)
@@ -85,7 +85,7 @@ class Cascade:
 
     def _selectors(
         self, declaration: re.Pattern[bytes], has: Callable[[str], bool]
-    ) -> Iterator[tuple[Rule, str, list[str]]]:
+    ) -> Iterator[tuple[StyleRule, str, list[str]]]:
         for rule in self._rules.declaring(declaration, has):
             self._matcher.work_left -= 1 + len(rule.block.selector) / 20
             for selector, subjects in selectors.possible(rule.block.selector, has):

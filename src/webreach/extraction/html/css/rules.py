@@ -26,15 +26,15 @@ _OPAQUE = re.compile(
 )
 
 
-class Sheet(NamedTuple):
+class StyleSheet(NamedTuple):
     css: str
     is_linked: bool = False
 
 
-class Block(NamedTuple):
+class _RuleBlock(NamedTuple):
     """What holds between a pair of braces."""
 
-    outer: "Block | None"
+    outer: "_RuleBlock | None"
     is_linked: bool
     selector: str = ""
     applies: bool | None = True
@@ -42,22 +42,22 @@ class Block(NamedTuple):
     layers: tuple[str, ...] = ()
 
 
-class Rule(NamedTuple):
-    block: Block
+class StyleRule(NamedTuple):
+    block: _RuleBlock
     declarations: str
     position: tuple[int, int]
 
 
-class Rules:
+class StyleRules:
     """Few rules matter, so a sheet is only cut at each `}`, and a piece is parsed when a search lands in it."""
 
-    def __init__(self, sheets: Sequence[Sheet]) -> None:
+    def __init__(self, sheets: Sequence[StyleSheet]) -> None:
         self._sheets = sheets
         # A sheet ends whatever it leaves open.
         self._css = f"}}{_SHEET_END}}}".join(_plain(sheet.css) for sheet in sheets)
         self._compact = compact(self._css)
 
-    def declaring(self, declaration: re.Pattern[bytes], has: Callable[[str], bool]) -> Iterator[Rule]:
+    def declaring(self, declaration: re.Pattern[bytes], has: Callable[[str], bool]) -> Iterator[StyleRule]:
         """The rules in or next to whose `compact` text `declaration` is found.
 
         Most of those for a `.class` or `#id` that the page lacks are left out.
@@ -71,17 +71,17 @@ class Rules:
             if not (simple := _SIMPLE_RULE.fullmatch(self._pieces[at])) or has(simple[1]):
                 yield from self._rules_in(at)
 
-    def _rules_in(self, at: int) -> Iterator[Rule]:
+    def _rules_in(self, at: int) -> Iterator[StyleRule]:
         starts, blocks = self._nesting
         block = blocks[bisect_right(starts, at) - 1]
         *openings, last = self._pieces[at].split("{")
         for index, opening in enumerate(openings):
             declarations, _, prelude = opening.rpartition(";")
             if declarations and block.selector and block.applies is not False:
-                yield Rule(block, declarations[:_MAX_DECLARATION_CHARS], (at, index))
+                yield StyleRule(block, declarations[:_MAX_DECLARATION_CHARS], (at, index))
             block = _enter(block, prelude, at)
         if block.selector and block.applies is not False:
-            yield Rule(block, last[:_MAX_DECLARATION_CHARS], (at, len(openings)))
+            yield StyleRule(block, last[:_MAX_DECLARATION_CHARS], (at, len(openings)))
 
     def rank_of(self, layers: tuple[str, ...]) -> tuple[float, ...]:
         """Layers rank in the order of their first mention, and below the rules around them."""
@@ -102,9 +102,9 @@ class Rules:
         return self._css.split("}", _MAX_PIECES)[:_MAX_PIECES]
 
     @cached_property
-    def _nesting(self) -> tuple[list[int], list[Block]]:
+    def _nesting(self) -> tuple[list[int], list[_RuleBlock]]:
         """The pieces at which the enclosing block changes, and that block. Most open one block and close it."""
-        roots = (Block(None, sheet.is_linked) for sheet in self._sheets)
+        roots = (_RuleBlock(None, sheet.is_linked) for sheet in self._sheets)
         starts, blocks = [0], [block := next(roots)]
         for at, opened in enumerate(map(str.count, self._pieces, repeat("{"))):
             if opened == 1:
@@ -131,7 +131,7 @@ def _defuse(found: re.Match[str]) -> str:
     return before + re.sub(r"(?s)\\?([{};])|\\.", lambda at: f"\\{ord(at[1]):x} " if at[1] else at[0], token)
 
 
-def _enter(outer: Block, prelude: str, at: int) -> Block:
+def _enter(outer: _RuleBlock, prelude: str, at: int) -> _RuleBlock:
     _, is_linked, selector, applies, layers = outer
     prelude = prelude.strip().removeprefix("<!--").lstrip()
     if prelude[:1] != "@":
@@ -141,7 +141,7 @@ def _enter(outer: Block, prelude: str, at: int) -> Block:
         layers = (*layers, *(re.findall(r"[\w-]+", prelude[6:]) or [str(at)]))[:_MAX_LAYER_DEPTH]
     elif applies is not False and (holds := _holds(prelude[:1000].lower())) is not True:
         applies = holds
-    return Block(outer, is_linked, selector, applies, layers)
+    return _RuleBlock(outer, is_linked, selector, applies, layers)
 
 
 @lru_cache(maxsize=256)

@@ -8,7 +8,7 @@ from turbohtml import Document, Element
 from webreach.extraction.html.css import states
 from webreach.extraction.html.css.cascade import Cascade
 from webreach.extraction.html.css.declarations import Hiding, without_comments
-from webreach.extraction.html.css.rules import Sheet, applies_on_desktop, is_supported
+from webreach.extraction.html.css.rules import StyleSheet, applies_on_desktop, is_supported
 from webreach.extraction.html.dom import ClassIndex
 from webreach.extraction.html.links import absolute
 
@@ -26,7 +26,7 @@ class Styling:
         """`linked` is the CSS, by URL, of the linked sheets that were read."""
         self._elements = list(filter(_applies, root.select("style,link[rel~=stylesheet i],link[as=style]")))
         self._base_url, self._linked = base_url, linked
-        self.sheets = [Sheet(element.text) for element in self._elements if element.tag == "style"]
+        self.sheets = [StyleSheet(element.text) for element in self._elements if element.tag == "style"]
         self._missing: tuple[str, ...] = ()
         if linked is not None:
             self.sheets, self._missing = _in_cascade_order(self._elements, base_url, linked)
@@ -81,14 +81,14 @@ def _applies(element: Element) -> bool:
 
 def _in_cascade_order(
     elements: list[Element], page_url: str | None, given: Mapping[str, str]
-) -> tuple[list[Sheet], tuple[str, ...]]:
+) -> tuple[list[StyleSheet], tuple[str, ...]]:
     """The page's own sheets among the `given` ones, and the URLs of those that are missing."""
-    sheets: list[Sheet] = []
+    sheets: list[StyleSheet] = []
     seen: dict[str, None] = {}
 
     # From last to first, as a sheet that is linked twice counts where it is last.
     def add(css: str, url: str | None, layers: str, depth: int) -> None:
-        sheets.append(Sheet(layers + css, is_linked=depth > 0))
+        sheets.append(StyleSheet(layers + css, is_linked=depth > 0))
         if depth < _MAX_IMPORT_DEPTH:
             for reference, layer in reversed(list(_imports(css))):
                 follow(reference, url, layers + layer, depth + 1)

@@ -9,7 +9,7 @@ from typing import Any
 import turbohtml
 from turbohtml import Element
 
-from webreach.extraction.html.dom import text_of
+from webreach.extraction.html.dom import text_of, type_of
 from webreach.extraction.html.prepare.metadata import MAX_JSON_CHARS, JsonLd, decode_json, listed, texts_in
 
 _TEASER_CHARS = 400
@@ -146,7 +146,7 @@ def _payloads(body: Element, scripts: list[Element]) -> Iterator[tuple[str, str]
     """Each one's type and source."""
     chunks = []  # Next.js cuts one stream of React elements into many scripts, at any character
     for script in scripts:
-        kind, source = (script.attr("type") or "").lower(), script.text
+        kind, source = type_of(script), script.text
         if "__next_f" in source[:60]:
             if (start := re.search(_FLIGHT_CHUNK, source)) and isinstance(
                 chunk := decode_json(source, start.end()), str
@@ -242,7 +242,7 @@ def _from_rich_text(value: dict[str, Any] | list[Any]) -> str | None:
             if value[1] in ("article", "p", "pre", "table", "ul", "ol") or _has_text(value)
             else None
         )
-    if any(isinstance(item, dict) and _type_of(item) in _TREE_MARKS for item in value):
+    if any(isinstance(item, dict) and _kind_of_node(item) in _TREE_MARKS for item in value):
         return _from_node(value, 0)
     return None
 
@@ -258,7 +258,7 @@ def _has_text(element: list[Any]) -> bool:
     return any(isinstance(child, list) and child[:2] == ["$", "p"] for child in children)
 
 
-def _type_of(node: dict[str, Any]) -> str:
+def _kind_of_node(node: dict[str, Any]) -> str:
     name = next((node[key] for key in _TYPE_KEYS if isinstance(node.get(key), str)), "")
     return re.sub(r"[-_]", "", name.lower())
 
@@ -283,7 +283,7 @@ def _from_node(node: Any, depth: int, in_react: bool = False) -> str:
     for key in ("attrs", "data", "props", "properties", "dangerouslySetInnerHTML"):
         if isinstance(node.get(key), dict):
             fields |= node[key]
-    kind = _type_of(node)
+    kind = _kind_of_node(node)
     tag = (
         kind if kind in _HTML_TAGS and (kind != "code" or "tagName" in node or "tag" in node) else _NODE_TAGS.get(kind)
     )

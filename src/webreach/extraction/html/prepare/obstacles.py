@@ -8,8 +8,8 @@ from typing import NamedTuple
 from turbohtml import Element
 
 from webreach.extraction.document import Obstacle
-from webreach.extraction.html.dom import text_of
-from webreach.extraction.html.prepare.shells import Survey
+from webreach.extraction.html.dom import text_of, type_of
+from webreach.extraction.html.prepare.shells import ShellSurvey
 
 # Only on the interstitials themselves: the scripts that these services add to ordinary pages are not listed.
 _CHALLENGE_MARKUP = (
@@ -71,7 +71,7 @@ def judge(
     """For a page with little prose. `body` holds what is visible, and `prose` its text outside site furniture."""
     if body.select_one("pre"):
         return Verdict()
-    scripts = [script for script in tagged["script"] if "json" not in (script.attr("type") or "").lower()]
+    scripts = [script for script in tagged["script"] if "json" not in type_of(script)]
     prose = prose.lower().replace("’", "'")
     headings = [title.lower().replace("’", "'"), *(text_of(h).lower() for h in body.select("h1,h2")[:2])]
     links = len(list(islice((a for a in body.iter_elements("a") if a.attr("href") is not None), _MAX_LINKS + 1)))
@@ -79,7 +79,7 @@ def judge(
         return Verdict("bot_challenge")
     if links <= _MAX_LINKS and _is_login_wall(body, headings, prose, links):
         return Verdict("login_wall")
-    survey = Survey(body, scripts)
+    survey = ShellSurvey(body, scripts)
     if survey.is_shell(html, asks_for_scripts=asks_for_scripts):
         return Verdict("script_shell", survey.has_own_words)
     return Verdict(None, survey.has_own_words, survey.why_no_text(tagged))

@@ -7,7 +7,6 @@ from typing import NamedTuple
 
 from turbohtml import Comment, Document, Element, Text
 
-from webreach.extraction.document import Obstacle
 from webreach.extraction.html.characters import one_line
 from webreach.extraction.html.css.declarations import paints
 from webreach.extraction.html.css.sheets import Styling
@@ -23,11 +22,12 @@ from webreach.extraction.html.dom import (
     prose_of,
     replace,
     text_of,
+    type_of,
 )
 from webreach.extraction.html.links import absolute
 from webreach.extraction.html.prepare import cookie_banners, metadata, panels, streamed, visibility
 from webreach.extraction.html.prepare.math import normalize_formulas
-from webreach.extraction.html.prepare.obstacles import judge
+from webreach.extraction.html.prepare.obstacles import Verdict, judge
 
 _NEVER_TEXT = (
     "script", "style", "template", "svg", "iframe", "frame", "select", "datalist", "textarea", "object", "embed",
@@ -62,9 +62,7 @@ class Prepared(NamedTuple):
     published: str | None
     refresh_url: str | None
     markdown_url: str | None
-    obstacle: Obstacle | None
-    has_own_words: bool
-    why_no_text: str | None
+    verdict: Verdict
     is_recovered: bool
     """Whether the content came from embedded data. If so it is the last element of `body`."""
     consent_walls: _SetAside
@@ -81,7 +79,7 @@ def prepare(html: str, url: str | None, *, keeps_menus: bool, sheets: Mapping[st
     refresh_url = _refresh_url(document, tagged["meta"], base_url)
     declared_title = next((title.text for title in tagged["title"] if not title.closest("svg")), "")
     meta = metadata.read_meta(tagged["meta"])
-    json_ld = metadata.read_json_ld([s for s in tagged["script"] if "ld+json" in _type_of(s)])
+    json_ld = metadata.read_json_ld([s for s in tagged["script"] if "ld+json" in type_of(s)])
 
     for element in body.select("[role]"):
         if not (role := element.attr("role") or "").islower():
@@ -95,11 +93,9 @@ def prepare(html: str, url: str | None, *, keeps_menus: bool, sheets: Mapping[st
     limit_depth(body)
 
     title, heading = metadata.find_title(declared_title, meta, json_ld, body)
-    obstacle, has_own_words, why_no_text = None, True, None
+    verdict = Verdict()
     if is_thin and not is_recovered and not refresh_url:
-        obstacle, has_own_words, why_no_text = judge(
-            html, body, one_line(declared_title), prose, tagged, asks_for_scripts=asks_for_scripts
-        )
+        verdict = judge(html, body, one_line(declared_title), prose, tagged, asks_for_scripts=asks_for_scripts)
     marked = body.select("[rel~=author i],[itemprop~=author],[itemprop=datePublished]")
     dated = [element for element in marked if element.attr("itemprop") == "datePublished"]
     authors = [element for element in marked if element.attr("itemprop") != "datePublished"]
@@ -114,9 +110,7 @@ def prepare(html: str, url: str | None, *, keeps_menus: bool, sheets: Mapping[st
         published=metadata.find_published(meta, json_ld, dated + tagged["time"], classes, url),
         refresh_url=refresh_url,
         markdown_url=_markdown_url(tagged["link"], base_url),
-        obstacle=obstacle,
-        has_own_words=has_own_words,
-        why_no_text=why_no_text,
+        verdict=verdict,
         is_recovered=is_recovered,
         consent_walls=consent_walls,
         wanted_sheets=partial(styling.wanted, body, settled),
@@ -128,10 +122,6 @@ def _by_tag(root: Document | Element) -> defaultdict[str, list[Element]]:
     for element in root.iter_elements(_GATHERED):
         tagged[element.tag].append(element)
     return tagged
-
-
-def _type_of(element: Element) -> str:
-    return (element.attr("type") or "").lower()
 
 
 def _body_for_frames(document: Document) -> Element:
@@ -154,7 +144,7 @@ def _keep_visible(
     for control in tagged["select"]:
         control.clear()  # now, as a list of countries has more elements than most articles
     classes = ClassIndex(body)
-    tex_scripts = [script for script in tagged["script"] if _type_of(script).startswith("math/")]
+    tex_scripts = [script for script in tagged["script"] if type_of(script).startswith("math/")]
     normalize_formulas(
         tex_scripts + tagged["mjx-container"] + tagged["math"] + tagged["mml:math"] + tagged["m:math"], classes
     )
@@ -268,7 +258,7 @@ def _refresh_url(document: Document, metas: list[Element], base_url: str | None)
 
 def _markdown_url(links: list[Element], base_url: str | None) -> str | None:
     for link in links:
-        is_markdown = _type_of(link).startswith(("text/markdown", "text/x-markdown"))
+        is_markdown = type_of(link).startswith(("text/markdown", "text/x-markdown"))
         if is_markdown and "alternate" in (link.attr("rel") or "").lower().split() and (href := link.attr("href")):
             return absolute(href, base_url)
     return None

@@ -93,7 +93,7 @@ class _Sign(IntEnum):
 _MAX_SHOWN = {_Sign.SLOT: (1, 160, 3), _Sign.MOUNT: (3, 300, 10)}
 
 
-class Survey:
+class ShellSurvey:
     """What a page with little prose shows of its own, and which of its boxes are waiting to be filled."""
 
     def __init__(self, body: Element, scripts: list[Element]) -> None:

@@ -55,7 +55,7 @@ _BLANK_CHARS = 60
 def drop_hidden(body: Element, hidden: dict[Element, Hiding], panels: set[Element]) -> None:
     """`panels` are those that a tab or a button opens."""
     alike = Counter(map(_kind, hidden))
-    page: _Page | None = None
+    page: _WholePage | None = None
     veils: set[str] = set()
     dropped: list[tuple[int, Element]] = []
     for element, hiding in hidden.items():
@@ -67,7 +67,7 @@ def drop_hidden(body: Element, hidden: dict[Element, Hiding], panels: set[Elemen
         if text.strip() and _opens_later(element, hiding, alike[_kind(element)]):
             continue
         size = ink(text) if len(text) > _PAGE_CHARS and not _is_popup(element) else 0
-        if size > _PAGE_CHARS and (page := page or _Page(body, hidden)).is_veiled_by(element, size):
+        if size > _PAGE_CHARS and (page := page or _WholePage(body, hidden)).is_veiled_by(element, size):
             veils.add(_kind(element))
         else:
             dropped.append((size, element))
@@ -252,7 +252,7 @@ def _is_for_a_checkbox(label: Element) -> bool:
     return box is not None and box.matches("[type=checkbox],[type=radio]") and box.attr("id") == label.attr("for")
 
 
-class _Page:
+class _WholePage:
     def __init__(self, body: Element, hidden: Container[Node]) -> None:
         self._hidden = hidden
         self._size = ink(body.text)

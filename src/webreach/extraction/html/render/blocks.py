@@ -11,7 +11,7 @@ from webreach.extraction.html.dom import HEADING_TAGS, HEADINGS, child_elements
 from webreach.extraction.html.render.code_text import code_of, language_of
 from webreach.extraction.html.render.escaping import escape_heading, escape_inline, escape_line_starts
 from webreach.extraction.html.render.generators import rewrite_idioms
-from webreach.extraction.html.render.inline import PHRASING, Handlers, PhrasingRenderer
+from webreach.extraction.html.render.inline import INLINE_HANDLERS, Handlers, InlineRenderer
 from webreach.extraction.html.render.nesting import ListState
 from webreach.extraction.html.render.paragraph import BOLD, BREAK, LINK
 from webreach.extraction.markdown import fenced
@@ -31,7 +31,7 @@ def render(root: Element, *, url: str | None, base_url: str | None) -> Rendered:
     """`root` is changed. `url` is the page's own address, and `base_url` what its links are relative to."""
     rewrite_idioms(root)
     _drop_control_characters(root)
-    return _Renderer(root, url, base_url, _HANDLERS).run()
+    return _BlockRenderer(root, url, base_url, _HANDLERS).run()
 
 
 def _drop_control_characters(root: Element) -> None:
@@ -43,7 +43,7 @@ def _drop_control_characters(root: Element) -> None:
                 node.data = node.data.translate(dropped)
 
 
-class _Renderer(PhrasingRenderer):
+class _BlockRenderer(InlineRenderer):
     """Adds the elements that make blocks."""
 
     _list: ListState | None = None
@@ -199,15 +199,15 @@ class _Renderer(PhrasingRenderer):
 
 
 _HANDLERS: Handlers = {
-    **PHRASING,
-    **dict.fromkeys(HEADING_TAGS, _Renderer._heading),
-    **dict.fromkeys(("ul", "ol", "menu", "dir"), _Renderer._items),
-    **dict.fromkeys(("dt", "summary"), _Renderer._label),
-    "blockquote": _Renderer._quotation,
-    "hr": _Renderer._rule,
-    "li": _Renderer._item,
-    "pre": _Renderer._code_block,
-    "table": _Renderer._table,
+    **INLINE_HANDLERS,
+    **dict.fromkeys(HEADING_TAGS, _BlockRenderer._heading),
+    **dict.fromkeys(("ul", "ol", "menu", "dir"), _BlockRenderer._items),
+    **dict.fromkeys(("dt", "summary"), _BlockRenderer._label),
+    "blockquote": _BlockRenderer._quotation,
+    "hr": _BlockRenderer._rule,
+    "li": _BlockRenderer._item,
+    "pre": _BlockRenderer._code_block,
+    "table": _BlockRenderer._table,
 }
 
 

@@ -18,7 +18,7 @@ from webreach.extraction.html.links import (
 )
 from webreach.extraction.html.render.code_text import code_of
 from webreach.extraction.html.render.escaping import escape_brackets, escape_inline, escape_line_starts, safe_tex
-from webreach.extraction.html.render.nesting import MAX_OUTPUT_CHARS, Blocks, too_long
+from webreach.extraction.html.render.nesting import MAX_OUTPUT_CHARS, BlockWriter, too_long
 from webreach.extraction.html.render.paragraph import BOLD, BREAK, FIELD_SEAM, ITALIC, LINK, SEAM, STRUCK, Paragraph
 from webreach.extraction.markdown import link_target
 
@@ -43,7 +43,7 @@ Handlers = dict[str, Callable[[Any, Element], None]]
 """By tag, a method of the renderer."""
 
 
-class PhrasingRenderer:
+class InlineRenderer:
     def __init__(self, root: Element, url: str | None, base_url: str | None, handlers: Handlers) -> None:
         self._handlers = handlers
         self._root = root
@@ -54,7 +54,7 @@ class PhrasingRenderer:
         self._targets: dict[str, str | None] = {}
         self._counted_chars = 0
         self._paragraph = Paragraph()
-        self._blocks = Blocks()
+        self._blocks = BlockWriter()
         self._ids = self._blocks.waiting_ids
         self._lines: list[str] | None = None  # inside a heading or a cell, where blocks become lines
         self._is_bold = False  # in a heading or a header cell, which is bold without markup
@@ -311,15 +311,15 @@ def _stands_alone(image: Element) -> bool:
     return image.closest("figure") is not None or (image.attr("alt") is None and image.closest("a,li,td") is None)
 
 
-PHRASING: Handlers = {
-    **dict.fromkeys(_EMPHASIS, PhrasingRenderer._emphasis),
-    **dict.fromkeys(("code", "kbd", "samp", "tt"), PhrasingRenderer._code),
-    **dict.fromkeys(("q", "rt", "button", "label"), PhrasingRenderer._enclosed),
-    **dict.fromkeys(("img", "amp-img"), PhrasingRenderer._image),
-    "a": PhrasingRenderer._link,
-    "br": PhrasingRenderer._line_break,
-    "input": PhrasingRenderer._input,
-    "math": PhrasingRenderer._formula,
-    "sub": PhrasingRenderer._subscript,
-    "sup": PhrasingRenderer._superscript,
+INLINE_HANDLERS: Handlers = {
+    **dict.fromkeys(_EMPHASIS, InlineRenderer._emphasis),
+    **dict.fromkeys(("code", "kbd", "samp", "tt"), InlineRenderer._code),
+    **dict.fromkeys(("q", "rt", "button", "label"), InlineRenderer._enclosed),
+    **dict.fromkeys(("img", "amp-img"), InlineRenderer._image),
+    "a": InlineRenderer._link,
+    "br": InlineRenderer._line_break,
+    "input": InlineRenderer._input,
+    "math": InlineRenderer._formula,
+    "sub": InlineRenderer._subscript,
+    "sup": InlineRenderer._superscript,
 }

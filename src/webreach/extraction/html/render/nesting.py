@@ -26,7 +26,7 @@ class ListState:
         """Where in the Markdown that item ends."""
 
 
-class Blocks:
+class BlockWriter:
     def __init__(self) -> None:
         self.anchors: dict[str, int] = {}
         self.waiting_ids: list[str] = []

@@ -67,7 +67,7 @@ _MIN_ENTRIES = 3
 
 def choose(layout: Layout, features: Features, scores: Scores) -> Bools:
     """Return which blocks to keep; at least one is."""
-    choice = _Choice(layout, features, scores)
+    choice = _BlockChoice(layout, features, scores)
     if choice.is_short:
         choice.give_benefit_of_doubt()
         choice.widen_if_thin()
@@ -87,7 +87,7 @@ def choose(layout: Layout, features: Features, scores: Scores) -> Bools:
     return choice.kept
 
 
-class _Choice:
+class _BlockChoice:
     def __init__(self, layout: Layout, features: Features, scores: Scores) -> None:
         self._layout, self._features, self._tree = layout, features, features.tree
         self._traits = self._tree.traits[self._tree.blocks]

@@ -24,7 +24,7 @@ from webreach.extraction.html.select.blocks import (
     relate,
     running_sums,
 )
-from webreach.extraction.html.select.words import Words, split_words
+from webreach.extraction.html.select.words import HashedWords, split_words
 
 _Columns = list[np.ndarray[Any, Any]]
 
@@ -120,7 +120,7 @@ def _first_equal(values: list[Any]) -> Ints:
     return np.fromiter(map(seen.setdefault, values, count()), np.int64, len(values))
 
 
-def _measure(layout: Layout, words: Words) -> tuple[Floats, Doubles, Doubles]:
+def _measure(layout: Layout, words: HashedWords) -> tuple[Floats, Doubles, Doubles]:
     """Return each block's length, the share of it that is links, and the share of each kind of character."""
     sample_sizes = words.sizes[: len(layout.texts)]
     cells = len(sample_sizes) * chars.KINDS
@@ -178,7 +178,7 @@ def _distinct_names(layout: Layout, tree: Tree) -> tuple[list[str], Ints]:
     return [*number_of], np.fromiter(map(number_of.__getitem__, names), np.int64, len(names))
 
 
-def _bags(tree: Tree, words: Words, first_name: int, name_bags: Ints) -> Bags:
+def _bags(tree: Tree, words: HashedWords, first_name: int, name_bags: Ints) -> Bags:
     is_used = np.arange(len(words.owners)) - words.bounds.take(words.owners) < _LEADING_WORDS
     is_used[words.bounds[len(tree.blocks)] :] = False  # the title, the description and the path have no bags
     is_used[words.bounds[first_name] :] = True
@@ -189,7 +189,7 @@ def _bags(tree: Tree, words: Words, first_name: int, name_bags: Ints) -> Bags:
     return Bags(words.hashes[is_used], words.owners[is_used], empty + 1, of_parts)
 
 
-def _overlaps(words: Words, blocks: int, link_shares: Doubles) -> tuple[Doubles, Doubles]:
+def _overlaps(words: HashedWords, blocks: int, link_shares: Doubles) -> tuple[Doubles, Doubles]:
     """Return each block's share of words found in the title, description, URL and other prose; and its title match."""
     own_end, hints_end = words.bounds[blocks], words.bounds[blocks + 3]
     slots = (words.hashes[:hints_end] % _SLOTS).astype(np.int64)
@@ -246,7 +246,7 @@ def _places(tree: Tree, lengths: Doubles, prose: Doubles, headline: int) -> _Col
     ]
 
 
-def _repeats(tree: Tree, words: Words, name_bags: Ints, lengths: Doubles) -> tuple[Ints, _Columns]:
+def _repeats(tree: Tree, words: HashedWords, name_bags: Ints, lengths: Doubles) -> tuple[Ints, _Columns]:
     """Return each part's shape, and how it recurs on the page and among its siblings, as cards and posts do."""
     size = len(lengths)
     firsts = words.bounds[name_bags]

@@ -29,7 +29,7 @@ class Scores(NamedTuple):
     kinds: dict[str, float]  # the chance that the page is of each of PAGE_KINDS
 
 
-class Network:
+class ScoringNetwork:
     def __init__(self, file: Path) -> None:
         arrays = read_weights(file)
         self._hashes: Hashes = arrays.pop("hashes").copy()
@@ -106,8 +106,8 @@ def read_weights(file: Path) -> dict[str, np.ndarray]:
 
 
 @cache
-def shipped_network() -> Network:
-    return Network(WEIGHTS_FILE)
+def shipped_network() -> ScoringNetwork:
+    return ScoringNetwork(WEIGHTS_FILE)
 
 
 def reach(tree: Tree) -> tuple[Ints, Ints]:

@@ -33,7 +33,7 @@ _MULTIPLIERS = np.array([0x9E3779B1, 0x85EBCA77, 0xC2B2AE3D, 0x27D4EB2F, 0x16566
 _OFFSETS = np.arange(_STEM_CHARS)[:, None]
 
 
-class Words(NamedTuple):
+class HashedWords(NamedTuple):
     hashes: Hashes
     owners: Ints  # the index of each word's string
     bounds: Ints  # where each string's words start, and where the last one's end
@@ -67,7 +67,7 @@ def kinds_of(text: str) -> Kinds:
     return _tables()[0].take(_codes(text), mode="clip")
 
 
-def split_words(texts: list[str], identifiers: list[str]) -> Words:
+def split_words(texts: list[str], identifiers: list[str]) -> HashedWords:
     """Find the words of both lists, taken as one. In `identifiers`, digits and a camelCase hump also end a word."""
     strings = texts + identifiers
     sizes = np.array([-1, *map(len, strings)]) + 1
@@ -92,4 +92,4 @@ def split_words(texts: list[str], identifiers: list[str]) -> Words:
     letters *= lengths > _OFFSETS
     bounds = starts.searchsorted(offsets)
     owners = np.arange(len(strings)).repeat(bounds[1:] - bounds[:-1])
-    return Words(letters.sum(axis=0, dtype=np.uint32), owners, bounds, kinds, sizes[1:])
+    return HashedWords(letters.sum(axis=0, dtype=np.uint32), owners, bounds, kinds, sizes[1:])

@@ -39,7 +39,7 @@ def read_examples(pages: list[Page], rng: np.random.Generator) -> Iterator[tuple
     for page in pages:
         prepared = prepare(page.html(), page.url, keeps_menus=False)
         layout = lay_out(prepared.body)
-        if prepared.is_recovered or prepared.obstacle or not layout or not layout.texts:
+        if prepared.is_recovered or prepared.verdict.obstacle or not layout or not layout.texts:
             continue  # the product selects nothing on such a page
         features = describe(layout, prepared.title or "", page.url, prepared.description or "")
         if page.truth is None:

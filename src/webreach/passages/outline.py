@@ -7,7 +7,7 @@ from itertools import pairwise
 from typing import NamedTuple
 
 from webreach.passages.paging import part_end
-from webreach.passages.structure import Heading, Layout, label
+from webreach.passages.structure import Heading, Structure, label
 
 _LEGEND = "[start_index] heading (size in characters)\n"
 _REST_LEGEND = "Further on, as [start_index] heading (size):\n"
@@ -18,7 +18,7 @@ _MAX_STRETCHES = 40
 _OPENING_CHARS = 60
 
 
-class _Entry(NamedTuple):
+class _OutlineEntry(NamedTuple):
     start: int
     end: int
     depth: int
@@ -27,9 +27,9 @@ class _Entry(NamedTuple):
 
 
 class Outline:
-    def __init__(self, layout: Layout) -> None:
-        self._layout = layout
-        self._entries = sorted(_entries(layout), key=lambda entry: (entry.start, entry.depth))
+    def __init__(self, structure: Structure) -> None:
+        self._structure = structure
+        self._entries = sorted(_entries(structure), key=lambda entry: (entry.start, entry.depth))
         self._starts = [entry.start for entry in self._entries]
         self._by_importance = sorted(self._entries, key=lambda entry: (entry.depth, entry.start - entry.end))
         self._whole: str | None = None
@@ -57,10 +57,10 @@ class Outline:
         """Where the first part of a long page ends, and an outline of the rest that fits beside it."""
         room = min(max_chars // 8, _MAX_REST_CHARS)
         if room >= _MIN_REST_CHARS:
-            end = part_end(self._layout, 0, max_chars - room)
+            end = part_end(self._structure, 0, max_chars - room)
             if lines := self._most_important(end, room - len(_REST_LEGEND)):
                 return end, _REST_LEGEND + "".join(lines)
-        return part_end(self._layout, 0, max_chars), ""
+        return part_end(self._structure, 0, max_chars), ""
 
     def _most_important(self, start: int, max_chars: int) -> list[str]:
         """The lines from `start` on that fit, in page order: shallow before deep, and then large before small."""
@@ -75,35 +75,37 @@ class Outline:
                     chosen.append((entry.start, entry.depth, line))
         return [line for _, _, line in sorted(chosen)]
 
-    def _line(self, entry: _Entry) -> str:
-        layout = self._layout
-        page = layout.page_at(entry.start)
+    def _line(self, entry: _OutlineEntry) -> str:
+        structure = self._structure
+        page = structure.page_at(entry.start)
         if entry.heading:
-            name = f"{'#' * entry.heading.level} {label(layout.title(entry.start, entry.heading.line_end))}"
+            name = f"{'#' * entry.heading.level} {label(structure.title(entry.start, entry.heading.line_end))}"
         else:
-            start = layout.line_around(entry.start, 100)[1] if page else entry.start  # after the page's marker
-            name = label(layout.title(start, min(entry.end, start + 500)), _OPENING_CHARS)
+            start = structure.line_around(entry.start, 100)[1] if page else entry.start  # after the page's marker
+            name = label(structure.title(start, min(entry.end, start + 500)), _OPENING_CHARS)
         return f"[{entry.start}] {name} ({entry.end - entry.start}{f', page {page}' if page else ''})\n"
 
 
-def _entries(layout: Layout) -> Iterator[_Entry]:
-    size = len(layout.text)
+def _entries(structure: Structure) -> Iterator[_OutlineEntry]:
+    size = len(structure.text)
     depths: dict[int, int] = {}
-    for heading in layout.headings:
+    for heading in structure.headings:
         depths[heading.start] = depths[heading.parent.start] + 1 if heading.parent else 0
-        yield _Entry(heading.start, heading.section_end, depths[heading.start], heading)
+        yield _OutlineEntry(heading.start, heading.section_end, depths[heading.start], heading)
     # Where headings leave most of the page unmapped, PDF pages or even stretches stand in for them.
-    for start, end in pairwise([0, *layout.heading_starts, size]):
+    for start, end in pairwise([0, *structure.heading_starts, size]):
         if end - start > size // 2 and (end - start > 2 * _MIN_STRETCH_CHARS or start not in depths):
-            starts = [page for page in layout.page_starts if start <= page < end] or _stretches(layout, start, end)
+            starts = [page for page in structure.page_starts if start <= page < end] or _stretches(
+                structure, start, end
+            )
             for low, high in pairwise([*starts, end]):
                 if low not in depths:
-                    yield _Entry(low, high, depths.get(start, -1) + 1, None)
+                    yield _OutlineEntry(low, high, depths.get(start, -1) + 1, None)
 
 
-def _stretches(layout: Layout, start: int, end: int) -> Sequence[int]:
+def _stretches(structure: Structure, start: int, end: int) -> Sequence[int]:
     step = max(_MIN_STRETCH_CHARS, (end - start) // _MAX_STRETCHES)
     starts = [start]
     while starts[-1] + step < end:
-        starts.append(part_end(layout, starts[-1], step))
+        starts.append(part_end(structure, starts[-1], step))
     return starts

@@ -10,10 +10,10 @@ from webreach.extraction.document import Document, TextView
 from webreach.passages.query import Part, Passage, Query
 
 if TYPE_CHECKING:  # reading a page whole needs none of these, so each loads on first use
-    from webreach.passages.find.context import Surroundings
+    from webreach.passages.find.context import PageContext
     from webreach.passages.find.corpus import Corpus
     from webreach.passages.outline import Outline
-    from webreach.passages.structure import Layout
+    from webreach.passages.structure import Structure
 
 # Choosing among this many headings for an outline takes less time than handing the work to a thread.
 _QUICK_HEADINGS = 200
@@ -33,9 +33,9 @@ class Reader:
     def __init__(self, load: Callable[[TextView], Document]) -> None:
         self._load = load
         self._documents: dict[TextView, Document] = {}
-        self._layouts: dict[TextView, Layout] = {}
+        self._structures: dict[TextView, Structure] = {}
         self._outlines: dict[TextView, Outline] = {}
-        self._surroundings: dict[TextView, Surroundings] = {}
+        self._contexts: dict[TextView, PageContext] = {}
         self._corpora: dict[TextView, Corpus] = {}
         self._additions: dict[TextView, tuple[Corpus, ...]] = {}
         """What the full view adds to a view."""
@@ -49,8 +49,8 @@ class Reader:
         # Copies, because another thread may be adding to these.
         documents = {id(document): document for document in self._documents.copy().values()}.values()
         corpora = [*self._corpora.copy().values(), *self._additions.get("main", ())]
-        held: set[_Sized] = {*self._layouts.copy().values(), *self._outlines.copy().values(), *corpora}
-        held.update(self._surroundings.copy().values())
+        held: set[_Sized] = {*self._structures.copy().values(), *self._outlines.copy().values(), *corpora}
+        held.update(self._contexts.copy().values())
         return sum(item.size_bytes for item in held) + sum(
             sys.getsizeof(d.markdown) + 150 * len(d.anchors) + (len(d.image.data) if d.image else 0) for d in documents
         )
@@ -63,12 +63,12 @@ class Reader:
             return False
         size = len(document.markdown)
         if query.view != "outline" and query.fragment and not query.start_index:
-            return view in self._surroundings and query.fragment in document.anchors
+            return view in self._contexts and query.fragment in document.anchors
         if query.view != "outline" and (query.max_chars is None or query.start_index + query.max_chars >= size):
             return True
         if query.view != "outline" and query.start_index:
-            return view in self._layouts
-        return view in self._outlines and len(self._layouts[view].headings) <= _QUICK_HEADINGS
+            return view in self._structures
+        return view in self._outlines and len(self._structures[view].headings) <= _QUICK_HEADINGS
 
     def read(self, query: Query) -> Part:
         view = query.text_view
@@ -87,11 +87,11 @@ class Reader:
             return Part(text[start:], start, None, len(text))
         from webreach.passages.paging import part_end
 
-        layout, rest = self._layout(view), ""
-        if not start and (layout.headings or layout.page_starts):
+        structure, rest = self._structure(view), ""
+        if not start and (structure.headings or structure.page_starts):
             end, rest = self._outline(view).first_part(query.max_chars)
         else:
-            end = part_end(layout, start, query.max_chars)
+            end = part_end(structure, start, query.max_chars)
         return Part(text[start:end], start, end, len(text), rest_outline=rest)
 
     def _read_section(self, view: TextView, query: Query, fragment: str) -> Part:
@@ -100,19 +100,19 @@ class Reader:
 
         if not names_a_place(fragment):
             return self._read_on(view, query)
-        layout = self._layout(view)
-        size = len(layout.text)
-        if not (span := section(self._surroundings_of(view), fragment, lambda: self._corpus(view))):
+        structure = self._structure(view)
+        size = len(structure.text)
+        if not (span := section(self._context(view), fragment, lambda: self._corpus(view))):
             note = "The URL's fragment names nothing in this text, so this is the page from the top."
-            if layout.page_starts:
-                note += f" The last page is #page={len(layout.page_starts)}."
+            if structure.page_starts:
+                note += f" The last page is #page={len(structure.page_starts)}."
             elif view == "main" and (full := self._full()) and fragment in full.anchors:
                 note = 'The URL\'s fragment lies outside the main content, which is shown. Open it with view="full".'
             return self._read_on(view, query)._replace(notes=(note,))
         start, end = span
         if query.max_chars is not None and end - start > query.max_chars:
             note = f"This is the start of the section that the URL's fragment names. It runs to index {end}."
-            end = part_end(layout, start, query.max_chars)
+            end = part_end(structure, start, query.max_chars)
         else:
             note = "This is the section that the URL's fragment names. Leave the fragment out to read from the top."
         return Part(
@@ -139,12 +139,12 @@ class Reader:
         from webreach.passages.find.find import find
 
         corpus = self._corpus(view)
-        size = len(corpus.pieces.layout.text)
+        size = len(corpus.chunks.structure.text)
         # A PDF's full view adds only repeats and page numbers, which are not worth a second conversion.
         adds_full = view == "main" and self.document(view).content_type != "application/pdf"
         added = self._once(self._additions, view, self._add_full_view) if adds_full else ()
         last = added[0] if added else corpus
-        if query.start_index >= last.cursor_base + len(last.pieces.layout.text):
+        if query.start_index >= last.cursor_base + len(last.chunks.structure.text):
             _require_within(query.start_index, size, "page")
         part = find(query, view, [[corpus, *added[:1]], added[1:]], size)
         if adds_full and "full" not in self._documents:
@@ -157,9 +157,9 @@ class Reader:
         main, full = self.document("main"), self._full()
         if full is None or full.markdown == main.markdown:
             return ()
-        surroundings = self._surroundings_of("full")
-        kinds = added_spans(self._layout("main"), surroundings.layout)
-        return tuple(Corpus("full", surroundings, spans, cursor_base=len(main.markdown) + 1) for spans in kinds)
+        context = self._context("full")
+        kinds = added_spans(self._structure("main"), context.structure)
+        return tuple(Corpus("full", context, spans, cursor_base=len(main.markdown) + 1) for spans in kinds)
 
     def _full(self) -> Document | None:
         try:
@@ -167,26 +167,26 @@ class Reader:
         except Unreadable:
             return None
 
-    def _layout(self, view: TextView) -> "Layout":
-        from webreach.passages.structure import Layout
+    def _structure(self, view: TextView) -> "Structure":
+        from webreach.passages.structure import Structure
 
-        return self._once(self._layouts, view, lambda: Layout(self.document(view), raw=view == "raw"))
+        return self._once(self._structures, view, lambda: Structure(self.document(view), raw=view == "raw"))
 
     def _outline(self, view: TextView) -> "Outline":
         from webreach.passages.outline import Outline
 
-        return self._once(self._outlines, view, lambda: Outline(self._layout(view)))
+        return self._once(self._outlines, view, lambda: Outline(self._structure(view)))
 
-    def _surroundings_of(self, view: TextView) -> "Surroundings":
-        from webreach.passages.find.context import Surroundings
+    def _context(self, view: TextView) -> "PageContext":
+        from webreach.passages.find.context import PageContext
 
-        return self._once(self._surroundings, view, lambda: Surroundings(self._layout(view)))
+        return self._once(self._contexts, view, lambda: PageContext(self._structure(view)))
 
     def _corpus(self, view: TextView) -> "Corpus":
         from webreach.passages.find.corpus import Corpus
 
         whole = (0, len(self.document(view).markdown))
-        return self._once(self._corpora, view, lambda: Corpus(view, self._surroundings_of(view), [whole]))
+        return self._once(self._corpora, view, lambda: Corpus(view, self._context(view), [whole]))
 
     def _once(self, held: dict[TextView, _Held], view: TextView, build: Callable[[], _Held]) -> _Held:
         # What is already built is read without the lock, so paging never waits for another thread's indexing.

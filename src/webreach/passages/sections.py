@@ -5,11 +5,11 @@ import unicodedata
 from collections import Counter
 from collections.abc import Callable
 
-from webreach.passages.find.context import Surroundings
+from webreach.passages.find.chunks import Span
+from webreach.passages.find.context import PageContext
 from webreach.passages.find.corpus import Corpus
 from webreach.passages.find.exact import exact_matches
-from webreach.passages.find.sentences import Span
-from webreach.passages.structure import Layout
+from webreach.passages.structure import Structure
 
 _PDF_PAGE = re.compile(r"(?:^|&)page=0*(\d{1,9})(?:&|$)")
 _LINES = re.compile(r"L(\d{1,9})(?:C\d+)?(?:-L?(\d{1,9})(?:C\d+)?)?")
@@ -23,34 +23,34 @@ def names_a_place(fragment: str | None) -> bool:
     return bool(fragment) and not (fragment or "").startswith(("/", "!"))
 
 
-def section(surroundings: Surroundings, fragment: str, corpus: Callable[[], Corpus]) -> Span | None:
-    layout = surroundings.layout
+def section(context: PageContext, fragment: str, corpus: Callable[[], Corpus]) -> Span | None:
+    structure = context.structure
     name, _, directives = fragment.partition(":~:")
     if (offset := _quoted_text(directives, corpus)) is not None:
-        return _section_at(surroundings, offset)
-    if (page := _PDF_PAGE.search(name)) and layout.page_starts:
-        bounds, number = [*layout.page_starts, len(layout.text)], int(page[1])
+        return _section_at(context, offset)
+    if (page := _PDF_PAGE.search(name)) and structure.page_starts:
+        bounds, number = [*structure.page_starts, len(structure.text)], int(page[1])
         return (bounds[number - 1], bounds[number]) if 0 < number < len(bounds) else None
     for anchor in (name, f"user-content-{name}"):  # GitHub prefixes the ids in a rendered file
-        if anchor in layout.anchors:
-            return _section_at(surroundings, layout.anchors[anchor])
+        if anchor in structure.anchors:
+            return _section_at(context, structure.anchors[anchor])
     if lines := _LINES.fullmatch(name):
-        return _lines(layout.text, int(lines[1]), int(lines[2] or 0))
-    if (offset := _slugged_heading(layout, name)) is not None:
-        return _section_at(surroundings, offset)
-    return (0, len(layout.text)) if name.lower() == "top" else None
+        return _lines(structure.text, int(lines[1]), int(lines[2] or 0))
+    if (offset := _slugged_heading(structure, name)) is not None:
+        return _section_at(context, offset)
+    return (0, len(structure.text)) if name.lower() == "top" else None
 
 
-def _section_at(surroundings: Surroundings, offset: int) -> Span | None:
-    layout = surroundings.layout
-    blank = _BLANK.match(layout.text, offset)
+def _section_at(context: PageContext, offset: int) -> Span | None:
+    structure = context.structure
+    blank = _BLANK.match(structure.text, offset)
     offset = blank.end() if blank else offset
-    if offset >= len(layout.text):
+    if offset >= len(structure.text):
         return None
-    start = layout.line_around(offset, _MAX_LEAD_CHARS)[0]
-    if (fence := layout.fence_at(start)) and start - fence.start <= _MAX_LEAD_CHARS:
+    start = structure.line_around(offset, _MAX_LEAD_CHARS)[0]
+    if (fence := structure.fence_at(start)) and start - fence.start <= _MAX_LEAD_CHARS:
         start = fence.start
-    return start, surroundings.section_end(start)
+    return start, context.section_end(start)
 
 
 def _quoted_text(directives: str, corpus: Callable[[], Corpus]) -> int | None:
@@ -77,16 +77,16 @@ def _lines(text: str, first: int, last: int) -> Span | None:
     return (start, start_of(last + 1) if last >= max(first, 1) else len(text)) if start < len(text) else None
 
 
-def _slugged_heading(layout: Layout, name: str) -> int | None:
+def _slugged_heading(structure: Structure, name: str) -> int | None:
     """A heading by the id that GitHub gives it, or failing that by its letters and digits alone."""
     wanted = unicodedata.normalize("NFC", name).lower().removeprefix("user-content-")
     letters = _slug(wanted, keep="")
     seen: Counter[str] = Counter()
     alike = None
-    for heading in layout.headings:
-        if (own := _OWN_ID.search(layout.text, heading.start, heading.line_end)) and own[1] == name:
+    for heading in structure.headings:
+        if (own := _OWN_ID.search(structure.text, heading.start, heading.line_end)) and own[1] == name:
             return heading.start
-        title = unicodedata.normalize("NFC", layout.title(heading.start, heading.line_end)).lower()
+        title = unicodedata.normalize("NFC", structure.title(heading.start, heading.line_end)).lower()
         slug = _slug(title, keep=" -_").replace(" ", "-")
         if wanted == (f"{slug}-{seen[slug]}" if seen[slug] else slug):
             return heading.start

@@ -52,7 +52,7 @@ class Heading:
         self.parent = parent
 
 
-class Layout:
+class Structure:
     def __init__(self, document: Document, *, raw: bool = False) -> None:
         text = document.markdown
         self.text = text if "\n" in text else text.replace("\r", "\n")  # classic Mac line ends, at the same offsets

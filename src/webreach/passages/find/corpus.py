@@ -5,12 +5,12 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING
 
 from webreach.extraction.document import TextView
-from webreach.passages.find.context import Surroundings
-from webreach.passages.find.index import Haystack
+from webreach.passages.find.chunks import Chunks, Span
+from webreach.passages.find.context import PageContext
+from webreach.passages.find.folded_text import FoldedText
 from webreach.passages.find.normalize import fold
-from webreach.passages.find.sentences import Pieces, Span
 from webreach.passages.markup import visible
-from webreach.passages.structure import Layout
+from webreach.passages.structure import Structure
 
 if TYPE_CHECKING:
     from webreach.passages.find.ranking import Index
@@ -23,13 +23,13 @@ _EDGE_CHARS = 40
 class Corpus:
     """Some spans of a view. What only some searches need is built when one does."""
 
-    def __init__(self, view: TextView, surroundings: Surroundings, spans: Iterable[Span], cursor_base: int = 0) -> None:
+    def __init__(self, view: TextView, context: PageContext, spans: Iterable[Span], cursor_base: int = 0) -> None:
         self.view = view
         self.cursor_base = cursor_base
         """A search runs through the main view and on into the full one. This is where it enters this view."""
-        self.pieces = Pieces(surroundings, spans)
-        self.words = Haystack(self.pieces)
-        self._source = None if surroundings.layout.markup else self.words
+        self.chunks = Chunks(context, spans)
+        self.words = FoldedText(self.chunks)
+        self._source = None if context.structure.markup else self.words
         self._index: Index | None = None
         self._lock = threading.Lock()
 
@@ -37,11 +37,11 @@ class Corpus:
     def size_bytes(self) -> int:
         source_bytes = self._source.size_bytes if self._source and self._source is not self.words else 0
         index_bytes = self._index.size_bytes if self._index else 0
-        return self.pieces.size_bytes + self.words.size_bytes + source_bytes + index_bytes
+        return self.chunks.size_bytes + self.words.size_bytes + source_bytes + index_bytes
 
-    def source(self) -> Haystack:
+    def source(self) -> FoldedText:
         with self._lock:
-            self._source = self._source or Haystack(self.pieces, keep_markup=True)
+            self._source = self._source or FoldedText(self.chunks, keep_markup=True)
             return self._source
 
     def index(self) -> "Index":
@@ -52,7 +52,7 @@ class Corpus:
             return self._index
 
 
-def added_spans(main: Layout, full: Layout) -> tuple[list[Span], list[Span]]:
+def added_spans(main: Structure, full: Structure) -> tuple[list[Span], list[Span]]:
     """The lines of the full view that main lacks: those that are new, and those that main has in another form.
 
     The second kind is a paragraph that lost its footnote marks, or a link in a menu that repeats a heading.
@@ -80,6 +80,6 @@ def added_spans(main: Layout, full: Layout) -> tuple[list[Span], list[Span]]:
     return new, altered
 
 
-def _edges(line: str, layout: Layout) -> tuple[str, str]:
-    words = fold(visible(line.strip(" \t\r>#-+"), layout.markup)).strip(_LINE_MARKS)
+def _edges(line: str, structure: Structure) -> tuple[str, str]:
+    words = fold(visible(line.strip(" \t\r>#-+"), structure.markup)).strip(_LINE_MARKS)
     return words[:_EDGE_CHARS], words[-_EDGE_CHARS:]

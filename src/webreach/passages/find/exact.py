@@ -5,10 +5,10 @@ from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
 
+from webreach.passages.find.chunks import Span
 from webreach.passages.find.corpus import Corpus
-from webreach.passages.find.index import Haystack
+from webreach.passages.find.folded_text import FoldedText
 from webreach.passages.find.normalize import fold
-from webreach.passages.find.sentences import Span
 from webreach.passages.markup import MARKDOWN, visible
 
 _MARKUP = re.compile(r"[\\`*_\[\]|#<>~&]")
@@ -19,56 +19,54 @@ _MAX_STANDOUTS = 2
 
 class Match(NamedTuple):
     corpus: Corpus
-    haystack: Haystack
+    folded: FoldedText
     position: int
     length: int
 
     def span(self) -> Span:
-        return self.haystack.span(self.position, self.length)
+        return self.folded.span(self.position, self.length)
 
-    def pieces_span(self) -> Span:
-        """The pieces that hold it, which is much cheaper to learn than `span`."""
-        first, last = (self.haystack.piece_at(at) for at in (self.position, self.position + self.length - 1))
-        return self.corpus.pieces.starts[first], self.corpus.pieces.ends[last]
+    def chunks_span(self) -> Span:
+        """The chunks that hold it, which is much cheaper to learn than `span`."""
+        first, last = (self.folded.chunk_at(at) for at in (self.position, self.position + self.length - 1))
+        return self.corpus.chunks.starts[first], self.corpus.chunks.ends[last]
 
 
 class Matches:
     """The matches of a needle in page order, from a cursor on."""
 
-    def __init__(self, needle: str, places: Sequence[tuple[Corpus, Haystack]], cursor: int) -> None:
+    def __init__(self, needle: str, places: Sequence[tuple[Corpus, FoldedText]], cursor: int) -> None:
         self._needle = needle
         firsts = ((c, h, h.first_position(needle, max(0, cursor - c.cursor_base))) for c, h in places)
         self._firsts = [Match(c, h, position, len(needle)) for c, h, position in firsts if position >= 0]
 
     def __iter__(self) -> Iterator[Match]:
         for first in self._firsts:
-            for position in first.haystack.positions(self._needle, first.position):
-                yield Match(first.corpus, first.haystack, position, first.length)
+            for position in first.folded.positions(self._needle, first.position):
+                yield Match(first.corpus, first.folded, position, first.length)
 
     def count_from(self, match: Match) -> int:
         later = self._firsts[[first.corpus for first in self._firsts].index(match.corpus) + 1 :]
-        return sum(start.haystack.text.count(self._needle, start.position) for start in (match, *later))
+        return sum(start.folded.text.count(self._needle, start.position) for start in (match, *later))
 
     def standouts(self) -> list[Match]:
         """The few that must not be lost behind many others: a definition, or a whole word among parts of words."""
         if not self._firsts:
             return []
-        corpus, haystack, position, length = self._firsts[0]
-        text, pieces = haystack.text, corpus.pieces
-        positions = list(islice(haystack.positions(self._needle, position), _MAX_WEIGHED_MATCHES))
+        corpus, folded, position, length = self._firsts[0]
+        text, chunks = folded.text, corpus.chunks
+        positions = list(islice(folded.positions(self._needle, position), _MAX_WEIGHED_MATCHES))
         whole = [
             at for at in positions if not (text[at - 1 : at].isalnum() or text[at + length : at + length + 1].isalnum())
         ]
         titled = []
         for at in whole:
-            piece = haystack.piece_at(at)
-            if pieces.starts[piece] in pieces.surroundings.topics:
+            chunk = folded.chunk_at(at)
+            if chunks.starts[chunk] in chunks.context.topics:
                 # In a signature, the name comes before the parameters.
-                titled.append(
-                    ("(" in text[haystack.starts[piece] : at], text[at + length : at + length + 1] == "_", at)
-                )
+                titled.append(("(" in text[folded.starts[chunk] : at], text[at + length : at + length + 1] == "_", at))
         best = [at for *_, at in sorted(titled)] or (whole if 2 * len(whole) < len(positions) else [])
-        return [Match(corpus, haystack, at, length) for at in best[:_MAX_STANDOUTS]]
+        return [Match(corpus, folded, at, length) for at in best[:_MAX_STANDOUTS]]
 
 
 def exact_matches(query: str, tiers: Sequence[Sequence[Corpus]], cursor: int = 0) -> Matches | None:
@@ -91,8 +89,8 @@ def _needs_source(query: str) -> bool:
     return bool(_MARKUP.search(query)) or len(query.split()) == 1
 
 
-def _count(needle: str, places: Sequence[tuple[Corpus, Haystack]]) -> int:
-    return sum(haystack.text.count(needle) for _, haystack in places)
+def _count(needle: str, places: Sequence[tuple[Corpus, FoldedText]]) -> int:
+    return sum(folded.text.count(needle) for _, folded in places)
 
 
 def _needles(query: str) -> list[str]:

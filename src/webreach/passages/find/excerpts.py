@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 from webreach.extraction.document import TextView
+from webreach.passages.find.chunks import Chunks, Span
 from webreach.passages.find.corpus import Corpus
-from webreach.passages.find.sentences import Pieces, Span
 from webreach.passages.query import Passage
 
 SEPARATOR = "\n\n"
@@ -16,68 +16,68 @@ _MAX_LABEL_CHARS = 200
 _LEAD_CHARS = 300
 
 
-def contexts(pieces: Pieces, match: Span, max_block_chars: int, *, neighbours: bool = True) -> Iterator[Span]:
+def spans_around(chunks: Chunks, match: Span, max_block_chars: int, *, neighbours: bool = True) -> Iterator[Span]:
     """Stretches that make a match understood, from the most helpful to the shortest."""
     start, end = match
-    layout = pieces.layout
-    first, last = pieces.at(start), pieces.at(end - 1)
-    if rows := _rows(pieces, match):
-        table = pieces.surroundings.table_at(start)
+    structure = chunks.structure
+    first, last = chunks.at(start), chunks.at(end - 1)
+    if rows := _rows(chunks, match):
+        table = chunks.context.table_at(start)
         if table and start < table.body_start:  # a header alone tells nothing
-            yield _rows(pieces, (start, min(table.end, table.body_start + _LEAD_CHARS))) or rows
+            yield _rows(chunks, (start, min(table.end, table.body_start + _LEAD_CHARS))) or rows
         yield rows
-    elif (fence := layout.fence_at(start)) and fence.end - fence.start <= _MAX_CODE_CHARS:
+    elif (fence := structure.fence_at(start)) and fence.end - fence.start <= _MAX_CODE_CHARS:
         yield fence.start, max(end, fence.end)
     if not rows:
-        top, bottom = pieces.block_of(first)[0], pieces.block_of(last)[1]
-        if pieces.ends[bottom] - pieces.starts[top] > max_block_chars:
+        top, bottom = chunks.block_of(first)[0], chunks.block_of(last)[1]
+        if chunks.ends[bottom] - chunks.starts[top] > max_block_chars:
             reach = int(neighbours)
             top, bottom = max(top, first - reach), min(bottom, last + reach)
-        yield from ((pieces.starts[top], lead) for lead in _leads(pieces, top, bottom))
-        yield pieces.starts[top], pieces.ends[bottom]
-    yield pieces.starts[first], pieces.ends[last]
+        yield from ((chunks.starts[top], lead) for lead in _leads(chunks, top, bottom))
+        yield chunks.starts[top], chunks.ends[bottom]
+    yield chunks.starts[first], chunks.ends[last]
 
 
-def fixed_contexts(pieces: Pieces, match: Span, context_chars: int) -> Iterator[Span]:
-    span = max(0, match[0] - context_chars), min(len(pieces.layout.text), match[1] + context_chars)
-    if rows := _rows(pieces, match):
-        table = pieces.surroundings.table_at(match[0])
+def fixed_spans_around(chunks: Chunks, match: Span, context_chars: int) -> Iterator[Span]:
+    span = max(0, match[0] - context_chars), min(len(chunks.structure.text), match[1] + context_chars)
+    if rows := _rows(chunks, match):
+        table = chunks.context.table_at(match[0])
         assert table
-        yield _rows(pieces, (max(span[0], table.start), min(span[1], table.end))) or rows
+        yield _rows(chunks, (max(span[0], table.start), min(span[1], table.end))) or rows
     yield span
 
 
-def _rows(pieces: Pieces, match: Span) -> Span | None:
-    table = pieces.surroundings.table_at(match[0])
+def _rows(chunks: Chunks, match: Span) -> Span | None:
+    table = chunks.context.table_at(match[0])
     if not table or match[1] > table.end:
         return None
-    start = pieces.layout.line_around(match[0], _MAX_ROW_CHARS)[0]
-    end = pieces.layout.line_around(match[1] - 1, _MAX_ROW_CHARS)[1]
+    start = chunks.structure.line_around(match[0], _MAX_ROW_CHARS)[0]
+    end = chunks.structure.line_around(match[1] - 1, _MAX_ROW_CHARS)[1]
     if max(match[0] - start, end - match[1] + 1) >= _MAX_ROW_CHARS:
         return None
     return table.start if start < table.body_start else start, max(end, table.body_start - 1)
 
 
-def _leads(pieces: Pieces, top: int, bottom: int) -> Iterator[int]:
+def _leads(chunks: Chunks, top: int, bottom: int) -> Iterator[int]:
     """Where a passage might end that only introduces something: a heading, a defined term, a line before code."""
-    layout, start, end = pieces.layout, pieces.starts[top], pieces.ends[bottom]
-    topic_start, topic_end = pieces.surroundings.topic_around(start)
-    line = layout.text[start:end].rstrip()
+    structure, start, end = chunks.structure, chunks.starts[top], chunks.ends[bottom]
+    topic_start, topic_end = chunks.context.topic_around(start)
+    line = structure.text[start:end].rstrip()
     words = line.rstrip("*")
     is_label = len(line) <= _MAX_LABEL_CHARS and line.endswith(("`", ")", "]", "**")) and "\n" not in line
-    if pieces.is_code[top] or not (start == topic_start or is_label or words.endswith((":", "："))):
+    if chunks.is_code[top] or not (start == topic_start or is_label or words.endswith((":", "："))):
         return
     last = bottom
-    while last + 1 < len(pieces) and pieces.starts[last + 1] < min(topic_end, end + _LEAD_CHARS):
-        if pieces.starts[last + 1] - pieces.ends[last] > 4:
+    while last + 1 < len(chunks) and chunks.starts[last + 1] < min(topic_end, end + _LEAD_CHARS):
+        if chunks.starts[last + 1] - chunks.ends[last] > 4:
             break
         last += 1
     if last > bottom:
-        fence = layout.fence_at(pieces.starts[last])
+        fence = structure.fence_at(chunks.starts[last])
         if fence and fence.end - fence.start <= _MAX_CODE_CHARS // 4:
             yield fence.end
-        yield pieces.ends[last]
-        yield pieces.ends[bottom + 1]
+        yield chunks.ends[last]
+        yield chunks.ends[bottom + 1]
 
 
 @dataclass(frozen=True, slots=True)
@@ -141,7 +141,7 @@ class Excerpts:
     def squeeze(self, excerpt: Excerpt, max_chars: int) -> bool:
         """Take as much as fits around the excerpt. Under a tiny budget, the page's words outlast their heading."""
         max_chars = min(max_chars, self.room)
-        size = len(excerpt.corpus.pieces.layout.text)
+        size = len(excerpt.corpus.chunks.structure.text)
         wanted = excerpt.end - excerpt.start
         chars = max_chars - (self._framed(excerpt).chars - wanted)
         for spare in (0, 16, 64):  # the heading and the frame change as the start moves
@@ -163,11 +163,11 @@ class Excerpts:
         return tuple(map(_passage, chosen))
 
     def _framed(self, excerpt: Excerpt) -> Excerpt:
-        surroundings = excerpt.corpus.pieces.surroundings
-        before, after = surroundings.frame(excerpt.start, excerpt.end)
-        line = f"{self._address(excerpt)} {surroundings.path_line(excerpt.start)}".rstrip()
+        context = excerpt.corpus.chunks.context
+        before, after = context.frame(excerpt.start, excerpt.end)
+        line = f"{self._address(excerpt)} {context.path_line(excerpt.start)}".rstrip()
         # A table cannot start in the middle of a paragraph.
-        gap = "\n\n" if surroundings.table_at(excerpt.start) and surroundings.layout.is_markdown else "\n"
+        gap = "\n\n" if context.table_at(excerpt.start) and context.structure.is_markdown else "\n"
         return replace(excerpt, head=line + gap + before, tail=after)
 
     def _address(self, excerpt: Excerpt) -> str:
@@ -176,7 +176,7 @@ class Excerpts:
 
 
 def _trimmed(corpus: Corpus, start: int, end: int) -> Span:
-    text = corpus.pieces.layout.text
+    text = corpus.chunks.structure.text
     while end - 1 > start and text[end - 1].isspace():
         end -= 1
     while start < end - 1 and text[start] in "\r\n":
@@ -185,12 +185,12 @@ def _trimmed(corpus: Corpus, start: int, end: int) -> Span:
 
 
 def _passage(excerpt: Excerpt) -> Passage:
-    pieces = excerpt.corpus.pieces
-    text = pieces.layout.text[excerpt.start : excerpt.end]
+    chunks = excerpt.corpus.chunks
+    text = chunks.structure.text[excerpt.start : excerpt.end]
     return Passage(
         offset=excerpt.start,
         view=excerpt.corpus.view,
-        headings=pieces.surroundings.path(excerpt.start),
+        headings=chunks.context.path(excerpt.start),
         text=text,
         exact=excerpt.exact,
         score=round(min(excerpt.score, 1.0), 3),

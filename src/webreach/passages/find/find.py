@@ -10,10 +10,10 @@ from dataclasses import replace
 from functools import partial
 
 from webreach.extraction.document import TextView
+from webreach.passages.find.chunks import Span
 from webreach.passages.find.corpus import Corpus
 from webreach.passages.find.exact import Match, Matches, exact_matches
-from webreach.passages.find.excerpts import SEPARATOR, Excerpt, Excerpts, contexts, fixed_contexts
-from webreach.passages.find.sentences import Span
+from webreach.passages.find.excerpts import SEPARATOR, Excerpt, Excerpts, fixed_spans_around, spans_around
 from webreach.passages.query import Part, Passage, Query
 
 _DEFAULT_MATCHES = 20
@@ -23,7 +23,7 @@ _MAX_TOPIC_CHARS = 1200
 # Ranked passages get worse down the list, so they take only a part of a large budget.
 _RANKED_CHARS = 3000
 _RANKED_SHARE = 0.25
-_MAX_RANKED_PIECES = 300
+_MAX_RANKED_CHUNKS = 300
 _MAX_MISFITS = 12
 _WEAK_SCORE = 0.3
 _LEAST_SHARE_OF_BEST = 0.35
@@ -31,7 +31,7 @@ _OUTSIDE_MAIN_WEIGHT = 0.8
 _MAX_RARE_USES = 10
 
 
-class _Search(ABC):
+class _QuerySearch(ABC):
     """One query's claim on the budget."""
 
     def __init__(self, excerpts: Excerpts, number: int) -> None:
@@ -49,7 +49,7 @@ class _Search(ABC):
         """What the caller should know about this query's result."""
 
 
-class _ExactSearch(_Search):
+class _ExactSearch(_QuerySearch):
     def __init__(self, excerpts: Excerpts, number: int, matches: Matches, query: Query) -> None:
         super().__init__(excerpts, number)
         self._matches = matches
@@ -80,11 +80,11 @@ class _ExactSearch(_Search):
         return None if self.shown or not self._query.start_index else f"No exact match for {name}."
 
     def _show(self, match: Match, max_chars: int) -> bool:
-        span, pieces, context_chars = match.span(), match.corpus.pieces, self._query.context_chars
+        span, chunks, context_chars = match.span(), match.corpus.chunks, self._query.context_chars
         choices = (
-            contexts(pieces, span, _MAX_PARAGRAPH_CHARS)
+            spans_around(chunks, span, _MAX_PARAGRAPH_CHARS)
             if context_chars is None
-            else fixed_contexts(pieces, span, context_chars)
+            else fixed_spans_around(chunks, span, context_chars)
         )
         order = (0, self.number, match.corpus.cursor_base + span[0])
         taken = any(self.excerpts.add(Excerpt(match.corpus, *c, True, 1, order), max_chars) for c in choices) or (
@@ -99,7 +99,7 @@ class _ExactSearch(_Search):
         """Pass over the matches that are already in view."""
         covers = self.excerpts.covers
         while match := self._waiting:
-            if not covers(match.corpus, match.pieces_span()) and not covers(match.corpus, span := match.span()):
+            if not covers(match.corpus, match.chunks_span()) and not covers(match.corpus, span := match.span()):
                 self.next_cursor = match.corpus.cursor_base + span[0]
                 return
             self._waiting = next(self._rest, None)
@@ -107,7 +107,7 @@ class _ExactSearch(_Search):
         self.next_cursor = None
 
 
-class _RankedSearch(_Search):
+class _RankedSearch(_QuerySearch):
     def __init__(
         self, excerpts: Excerpts, number: int, ranked: list[tuple[float, int, Corpus, int]], max_chars: int
     ) -> None:
@@ -119,9 +119,9 @@ class _RankedSearch(_Search):
         self._misfits = 0
 
     def step(self, max_chars: int) -> bool:
-        for score, source, corpus, piece in self._rest:
-            span = corpus.pieces.starts[piece], corpus.pieces.ends[piece]
-            words = corpus.words.folded(piece).strip()
+        for score, source, corpus, chunk in self._rest:
+            span = corpus.chunks.starts[chunk], corpus.chunks.ends[chunk]
+            words = corpus.words.chunk_text(chunk).strip()
             is_repeat = len(words) > _MIN_PASSAGE_CHARS // 2 and words in self._seen
             self._seen.add(words)
             if is_repeat or self.excerpts.covers(corpus, span, source):
@@ -139,13 +139,13 @@ class _RankedSearch(_Search):
 
     def _show(self, excerpt: Excerpt, max_chars: int) -> bool:
         corpus, tight = excerpt.corpus, self._max_chars < _RANKED_CHARS
-        choices: Iterable[Span] = contexts(
-            corpus.pieces,
+        choices: Iterable[Span] = spans_around(
+            corpus.chunks,
             (excerpt.start, excerpt.end),
             min(_MAX_PARAGRAPH_CHARS, self._max_chars // (5 if self.shown < 2 else 10)),
             neighbours=self.shown < 2 or not tight,
         )
-        topic = corpus.pieces.surroundings.topic_around(excerpt.start)
+        topic = corpus.chunks.context.topic_around(excerpt.start)
         if self.shown < 2 and topic[0] >= 0 and topic[1] - topic[0] <= min(_MAX_TOPIC_CHARS, self._max_chars // 2):
             choices = [topic, *choices]  # a short section or definition is best read whole
         if self.shown:  # only the best passage may take most of the room
@@ -162,13 +162,13 @@ class _RankedSearch(_Search):
         quality = ", and they match only weakly" if self._ranked[0][0] < _WEAK_SCORE else ""
         note = f"No exact match for {name}. The closest passages are shown, best first{quality}."
         seen: dict[tuple[Corpus, int], bool] = {}
-        for _, source, corpus, piece in self._ranked:
-            if (group := (corpus, corpus.pieces.groups[piece])) not in seen:
+        for _, source, corpus, chunk in self._ranked:
+            if (group := (corpus, corpus.chunks.groups[chunk])) not in seen:
                 seen[group] = self.excerpts.covers(
-                    corpus, (corpus.pieces.starts[piece], corpus.pieces.ends[piece]), source
+                    corpus, (corpus.chunks.starts[chunk], corpus.chunks.ends[chunk]), source
                 )
         if left := sum(not shown for shown in seen.values()):
-            more = " or more" if len(self._ranked) == _MAX_RANKED_PIECES else ""
+            more = " or more" if len(self._ranked) == _MAX_RANKED_CHUNKS else ""
             note += f" A larger max_chars shows weaker ones ({left}{more})."
         return note
 
@@ -179,7 +179,7 @@ def find(query: Query, view: TextView, tiers: Sequence[Sequence[Corpus]], total_
     texts = list(dict.fromkeys(query.find))
     ranked_chars = max(_RANKED_CHARS, int(_RANKED_SHARE * (query.max_chars or 0) / len(texts)))
     ranked_chars = min(ranked_chars, query.max_chars or ranked_chars)
-    searches: list[_Search] = []
+    searches: list[_QuerySearch] = []
     for number, text in enumerate(texts):
         if (matches := exact_matches(text, tiers, query.start_index)) is not None:
             searches.append(_ExactSearch(excerpts, number, matches, query))
@@ -202,7 +202,7 @@ def rank_pages(corpora: Sequence[Corpus], question: str, max_chars: int) -> tupl
     return excerpts.passages()
 
 
-def _share(excerpts: Excerpts, searches: list[_Search]) -> None:
+def _share(excerpts: Excerpts, searches: list[_QuerySearch]) -> None:
     """Give each query a first passage, and then always the next turn to the one that has had least."""
     # The earliest match goes first: however small the budget, the cursor then moves on.
     waiting = sorted(searches, key=lambda search: sys.maxsize if search.next_cursor is None else search.next_cursor)
@@ -217,23 +217,23 @@ def _share(excerpts: Excerpts, searches: list[_Search]) -> None:
 
 
 def _rank(corpora: Sequence[tuple[int, Corpus]], question: str, cursor: int) -> list[tuple[float, int, Corpus, int]]:
-    """The score, source, corpus and number of each piece that is worth showing, best first."""
+    """The score, source, corpus and number of each chunk that is worth showing, best first."""
     from webreach.passages.find.ranking import best_first, scores  # loads NumPy
-    from webreach.passages.find.stop_words import telling_stems
+    from webreach.passages.find.stop_words import telling_stems  # only ranking needs its large patterns
 
     ranked = []
     for (source, corpus), scored in zip(corpora, scores([c.index() for _, c in corpora], question), strict=True):
-        first = bisect_right(corpus.pieces.ends, cursor - corpus.cursor_base)
+        first = bisect_right(corpus.chunks.ends, cursor - corpus.cursor_base)
         weight = _OUTSIDE_MAIN_WEIGHT if corpus.cursor_base else 1
-        best = best_first(scored, first, _MAX_RANKED_PIECES)
-        ranked += [(score * weight, source, corpus, piece) for score, piece in best]
+        best = best_first(scored, first, _MAX_RANKED_CHUNKS)
+        ranked += [(score * weight, source, corpus, chunk) for score, chunk in best]
     ranked.sort(key=lambda item: -item[0])
     # Any long page has some of any query's letters. A weak match counts only if its paragraph has a word of it.
     if ranked and ranked[0][0] < _WEAK_SCORE:
         stems = telling_stems(question, partial(_is_rare, [corpus for _, corpus in corpora]))
-        worded = {(c, c.pieces.groups[n]) for _, _, c, n in ranked if stems.search(c.words.folded(n))}
-        ranked = [item for item in ranked if (item[2], item[2].pieces.groups[item[3]]) in worded]
-    return [item for item in ranked[:_MAX_RANKED_PIECES] if item[0] >= _LEAST_SHARE_OF_BEST * ranked[0][0]]
+        worded = {(c, c.chunks.groups[n]) for _, _, c, n in ranked if stems.search(c.words.chunk_text(n))}
+        ranked = [item for item in ranked if (item[2], item[2].chunks.groups[item[3]]) in worded]
+    return [item for item in ranked[:_MAX_RANKED_CHUNKS] if item[0] >= _LEAST_SHARE_OF_BEST * ranked[0][0]]
 
 
 def _is_rare(corpora: Sequence[Corpus], word: str) -> bool:

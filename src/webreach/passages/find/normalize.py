@@ -2,9 +2,6 @@
 
 import re
 import unicodedata
-from bisect import bisect_left, bisect_right
-
-from webreach.passages.markup import Markup, reveal
 
 # Soft hyphens, joiners, direction marks, variation selectors, and optional marks of Arabic, Hebrew and Hindi.
 _UNSEEN = (
@@ -41,44 +38,3 @@ def space_between(left: str, right: str) -> str:
     """What whitespace between two folded texts folds to."""
     edges = f"{left[-1]} {right[0]}"
     return " " if edges.isascii() or not _IDLE_SPACE.search(edges) else ""
-
-
-class Alignment:
-    """Leads from positions in `fold(visible(text))` back to positions in `text`."""
-
-    def __init__(self, text: str, markup: Markup) -> None:
-        # Even parts are plain text, and odd parts are markup.
-        self._shown_starts = [0]
-        self._source_starts = [0]
-        parts = []
-        for match in markup.finditer(text) if markup else ():
-            parts += [text[self._source_starts[-1] : match.start()], reveal(match)]
-            self._shown_starts.append(self._shown_starts[-1] + len(parts[-2]))
-            self._shown_starts.append(self._shown_starts[-1] + len(parts[-1]))
-            self._source_starts += match.span()
-        self._shown = "".join(parts) + text[self._source_starts[-1] :]
-
-    def start_of(self, position: int) -> int:
-        shown = self._length_folding_to(position + 1) - 1
-        part = bisect_right(self._shown_starts, shown) - 1
-        return self._source_starts[part] + (0 if part % 2 else shown - self._shown_starts[part])
-
-    def end_of(self, position: int) -> int:
-        shown = self._length_folding_to(position)
-        while shown < len(self._shown) and unicodedata.combining(self._shown[shown]):
-            shown += 1
-        part = max(0, bisect_left(self._shown_starts, shown) - 1)
-        if part % 2:
-            return self._source_starts[part + 1]
-        return self._source_starts[part] + shown - self._shown_starts[part]
-
-    def _length_folding_to(self, folded_chars: int) -> int:
-        """The length of the shortest start of the visible text that folds to so many characters."""
-
-        def folded(length: int) -> int:
-            return len(fold(self._shown[:length]))
-
-        # In most text, folding moves nothing.
-        if folded_chars <= len(self._shown) and folded(folded_chars - 1) < folded_chars <= folded(folded_chars):
-            return folded_chars
-        return bisect_left(range(len(self._shown)), folded_chars, key=folded)

@@ -1,6 +1,6 @@
 """BM25 over character n-grams. It needs no word list, so it serves any script and any inflection.
 
-A piece scores for itself and the pieces beside it, for its paragraph, for its section and for that section's heading.
+A chunk scores for itself and the chunks beside it, for its paragraph, for its section and for that section's heading.
 """
 
 import unicodedata
@@ -11,14 +11,14 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from webreach.passages.find.index import Haystack
+from webreach.passages.find.folded_text import FoldedText
 from webreach.passages.find.normalize import fold
 from webreach.passages.find.stop_words import ASKING
 
 Numbers = NDArray[Any]
 
-_K1, _PIECE_B, _GROUP_B = 1.2, 0.75, 0.9
-_PIECE_SHARE, _TOPIC_SHARE, _TITLE_SHARE = 0.55, 0.3, 0.3
+_K1, _CHUNK_B, _GROUP_B = 1.2, 0.75, 0.9
+_CHUNK_SHARE, _TOPIC_SHARE, _TITLE_SHARE = 0.55, 0.3, 0.3
 _SHORT, _LONG = 3, 5
 _PHRASE_WEIGHT = 0.6
 _PAIR_WEIGHT = 1.0
@@ -29,30 +29,30 @@ _LEAST_RARITY = 0.25  # words that stand in every paragraph are still a match
 _MIN_LENGTH = 0.5
 _LONE_HEADER_WEIGHT = 0.3
 _MAX_QUERY_GRAMS = 400
-# Shards bound the memory that sorting takes, and let a piece's number fit 16 bits.
+# Shards bound the memory that sorting takes, and let a chunk's number fit 16 bits.
 _SHARD_CHARS = 400_000
-_SHARD_PIECES = 60_000
+_SHARD_CHUNKS = 60_000
 _SPACE = ord(" ")
 _MIXER = np.uint32(0x9E3779B1)
 
 
 class _Shard(NamedTuple):
-    first_piece: int
+    first_chunk: int
     grams: Numbers
     """Sorted, each once."""
     bounds: Numbers
-    """Gram `i` occurs in `pieces[bounds[i] : bounds[i + 1]]`."""
-    pieces: Numbers
+    """Gram `i` occurs in `chunks[bounds[i] : bounds[i + 1]]`."""
+    chunks: Numbers
 
 
 class _Level(NamedTuple):
     members: Numbers
-    """Which unit of this level each piece belongs to."""
+    """Which unit of this level each chunk belongs to."""
     lengths: Numbers
 
 
 class _Runs(NamedTuple):
-    """For each gram and each unit that has it, in how many of the unit's pieces it occurs."""
+    """For each gram and each unit that has it, in how many of the unit's chunks it occurs."""
 
     which: Numbers
     units: Numbers
@@ -60,51 +60,51 @@ class _Runs(NamedTuple):
 
 
 class Index:
-    def __init__(self, haystack: Haystack) -> None:
-        self.haystack = haystack
-        pieces = haystack.pieces
-        bounds = np.append(np.asarray(haystack.starts, np.int64), len(haystack.text))
+    def __init__(self, folded: FoldedText) -> None:
+        self.folded = folded
+        chunks = folded.chunks
+        bounds = np.append(np.asarray(folded.starts, np.int64), len(folded.text))
         self.lengths = np.diff(bounds).astype(np.float32)
-        offsets, topic_starts = np.asarray(pieces.starts), np.array([0, *pieces.surroundings.topic_starts])
+        offsets, topic_starts = np.asarray(chunks.starts), np.array([0, *chunks.context.topic_starts])
         topics = np.searchsorted(topic_starts, offsets, "right") - 1
         self.groups, self.topics = (
             _Level(members.astype(np.int32), np.bincount(members, self.lengths))
-            for members in (np.asarray(pieces.groups), topics)
+            for members in (np.asarray(chunks.groups), topics)
         )
         self.titles = np.flatnonzero((topic_starts[topics] == offsets) & (topics > 0))
-        """The pieces that are a heading or a defined term."""
-        tables = np.searchsorted(offsets, np.array(pieces.surroundings.tables, np.int64).reshape(-1, 3))
+        """The chunks that are a heading or a defined term."""
+        tables = np.searchsorted(offsets, np.array(chunks.context.tables, np.int64).reshape(-1, 3))
         self.headers = tables[(tables[:, 0] < tables[:, 1]) & (tables[:, 1] < tables[:, 2])]
-        """For each table, the piece of its header, of its first row, and after its last."""
+        """For each table, the chunk of its header, of its first row, and after its last."""
         self._shards: list[_Shard] = []
         first = 0
-        while first < len(pieces):
-            end = min(int(np.searchsorted(bounds, bounds[first] + _SHARD_CHARS)), first + _SHARD_PIECES, len(pieces))
-            text = haystack.text[bounds[first] : bounds[end]]
+        while first < len(chunks):
+            end = min(int(np.searchsorted(bounds, bounds[first] + _SHARD_CHARS)), first + _SHARD_CHUNKS, len(chunks))
+            text = folded.text[bounds[first] : bounds[end]]
             self._shards.append(_shard(text, first, np.diff(bounds[first : end + 1])))
             first = end
 
     @property
     def size_bytes(self) -> int:
-        return 30 * len(self.lengths) + sum(s.grams.nbytes + s.bounds.nbytes + s.pieces.nbytes for s in self._shards)
+        return 30 * len(self.lengths) + sum(s.grams.nbytes + s.bounds.nbytes + s.chunks.nbytes for s in self._shards)
 
     def counts(self, grams: Numbers) -> Numbers:
-        """In how many pieces each gram occurs."""
+        """In how many chunks each gram occurs."""
         return sum((_look_up(shard, grams)[1] for shard in self._shards), np.zeros(len(grams), np.int64))
 
     def postings(self, grams: Numbers) -> tuple[Numbers, Numbers]:
-        """Every occurrence, as an index into `grams` and a piece. A gram's pieces come in rising runs."""
-        which, pieces = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
+        """Every occurrence, as an index into `grams` and a chunk. A gram's chunks come in rising runs."""
+        which, chunks = [np.empty(0, np.intp)], [np.empty(0, np.intp)]
         for shard in self._shards:
             starts, counts = _look_up(shard, grams)
             which.append(np.repeat(np.arange(len(grams)), counts))
             places = np.repeat(starts - np.cumsum(counts) + counts, counts) + np.arange(len(which[-1]))
-            pieces.append(shard.pieces[places].astype(np.intp) + shard.first_piece)
-        return np.concatenate(which), np.concatenate(pieces)
+            chunks.append(shard.chunks[places].astype(np.intp) + shard.first_chunk)
+        return np.concatenate(which), np.concatenate(chunks)
 
 
 def scores(indexes: Sequence[Index], question: str) -> list[Numbers]:
-    """A score for each piece of each index. Statistics are pooled, so scores compare across indexes.
+    """A score for each chunk of each index. Statistics are pooled, so scores compare across indexes.
 
     About 1 means that a passage of ordinary length holds all of the question.
     """
@@ -125,19 +125,19 @@ def scores(indexes: Sequence[Index], question: str) -> list[Numbers]:
     weights = weights * np.log1p((groups - counts + 0.5) / (counts + 0.5)).clip(_LEAST_RARITY)
     weights = weights[useful] * (1 + _K1) / (weights.sum() or 1)
     chars = sum(float(index.lengths.sum()) for index in indexes) or 1
-    mean_piece = chars / max(total, 1)
+    mean_chunk = chars / max(total, 1)
     mean_group = chars / max(groups, 1)
     mean_topic = chars / max(sum(np.count_nonzero(index.topics.lengths) for index in indexes), 1)
     results = []
-    for index, (which, pieces), runs in zip(indexes, postings, in_groups, strict=True):
+    for index, (which, chunks), runs in zip(indexes, postings, in_groups, strict=True):
         # What all of a paragraph's sentences have does not tell which of them answers.
         gains = np.repeat(weights[runs.which] / np.sqrt(runs.repeats), runs.repeats)
-        own = np.bincount(pieces, gains, len(index.lengths)) / (1 + _damping(index.lengths, mean_piece, _PIECE_B))
+        own = np.bincount(chunks, gains, len(index.lengths)) / (1 + _damping(index.lengths, mean_chunk, _CHUNK_B))
         group = _level_scores(index.groups, mean_group, runs, weights)
-        topic = _level_scores(index.topics, mean_topic, _runs(index.topics, which, pieces), weights)
+        topic = _level_scores(index.topics, mean_topic, _runs(index.topics, which, chunks), weights)
         title = np.zeros(len(index.topics.lengths))
         title[index.topics.members[index.titles]] = own[index.titles]
-        near = _PIECE_SHARE * _with_neighbours(own, index.groups) + (1 - _PIECE_SHARE) * group
+        near = _CHUNK_SHARE * _with_neighbours(own, index.groups) + (1 - _CHUNK_SHARE) * group
         # A section lifts its matching passages, and never makes a match of one that has nothing.
         lift = _TOPIC_SHARE * topic + _TITLE_SHARE * title[index.topics.members]
         # A table's header is shown with every row, so what it matches counts for the rows.
@@ -148,13 +148,13 @@ def scores(indexes: Sequence[Index], question: str) -> list[Numbers]:
     return results
 
 
-def best_first(scored: Numbers, first_piece: int, most_pieces: int) -> list[tuple[float, int]]:
-    """The scores and numbers of the best pieces from `first_piece` on."""
-    pieces = np.flatnonzero(scored[first_piece:]) + first_piece
-    if len(pieces) > most_pieces:
-        pieces = np.sort(pieces[np.argpartition(-scored[pieces], most_pieces)[:most_pieces]])
-    pieces = pieces[np.argsort(-scored[pieces], kind="stable")]
-    return list(zip(scored[pieces].tolist(), pieces.tolist(), strict=True))
+def best_first(scored: Numbers, first_chunk: int, most_chunks: int) -> list[tuple[float, int]]:
+    """The scores and numbers of the best chunks from `first_chunk` on."""
+    chunks = np.flatnonzero(scored[first_chunk:]) + first_chunk
+    if len(chunks) > most_chunks:
+        chunks = np.sort(chunks[np.argpartition(-scored[chunks], most_chunks)[:most_chunks]])
+    chunks = chunks[np.argsort(-scored[chunks], kind="stable")]
+    return list(zip(scored[chunks].tolist(), chunks.tolist(), strict=True))
 
 
 def _damping(lengths: Numbers, mean_length: float, b: float) -> Numbers:
@@ -172,8 +172,8 @@ def _with_neighbours(own: Numbers, groups: _Level) -> Numbers:
     return lifted
 
 
-def _runs(level: _Level, which: Numbers, pieces: Numbers) -> _Runs:
-    units = level.members[pieces]
+def _runs(level: _Level, which: Numbers, chunks: Numbers) -> _Runs:
+    units = level.members[chunks]
     starts = np.flatnonzero(np.diff(units, prepend=-1) | np.diff(which, prepend=-1))
     return _Runs(which[starts], units[starts], np.diff(starts, append=len(units)))
 
@@ -188,7 +188,7 @@ def _look_up(shard: _Shard, grams: Numbers) -> tuple[Numbers, Numbers]:
     return starts, shard.bounds[np.searchsorted(shard.grams, grams, "right")] - starts
 
 
-def _shard(text: str, first_piece: int, lengths: Numbers) -> _Shard:
+def _shard(text: str, first_chunk: int, lengths: Numbers) -> _Shard:
     kinds, places = _grams(text)
     owners = np.repeat(np.arange(len(lengths), dtype=np.uint16), lengths)[places]
     keys = np.concatenate([(grams[kept].astype(np.uint64) << np.uint64(16)) | owners[kept] for grams, kept in kinds])
@@ -196,7 +196,7 @@ def _shard(text: str, first_piece: int, lengths: Numbers) -> _Shard:
     keys = keys[_firsts(keys)]
     grams = (keys >> np.uint64(16)).astype(np.uint32)
     firsts = np.flatnonzero(_firsts(grams))
-    return _Shard(first_piece, grams[firsts], np.append(firsts, len(keys)).astype(np.uint32), keys.astype(np.uint16))
+    return _Shard(first_chunk, grams[firsts], np.append(firsts, len(keys)).astype(np.uint32), keys.astype(np.uint16))
 
 
 def _firsts(ordered: Numbers) -> Numbers:

@@ -20,7 +20,7 @@ from webreach.config.providers import ProviderSettings
 from webreach.config.settings import SECTIONS
 
 ROOT = Path(__file__).parents[1]
-PAGES = {file: file.read_text(encoding="utf-8") for file in [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]}
+PAGES = {file: file.read_text(encoding="utf-8") for file in sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md")])}
 EVERYTHING = "\n".join(PAGES.values())
 
 
@@ -39,6 +39,13 @@ def test_every_link_leads_to_a_file_and_a_heading():
                 titles = re.findall(r"(?m)^#+ (.*)", target.read_text(encoding="utf-8"))
                 slugs = [re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles]
                 assert heading in slugs, f"{file.name} links to {path}#{heading}"
+
+
+@pytest.mark.parametrize("page", ["CONTRIBUTING.md", "docs/architecture.md"])
+def test_the_files_that_are_named_exist(page):
+    named = re.findall(r"(?<![\w/.])(?:[a-z_]+/)+[a-z_]+\.py", PAGES[ROOT / page])
+    assert named
+    assert [each for each in named if not (ROOT / each).exists() and not (ROOT / "src/webreach" / each).exists()] == []
 
 
 def test_every_page_and_command_is_listed():

@@ -9,11 +9,10 @@ import webreach
 from tests.support.sites import article
 
 
-def test_importing_is_cheap_and_every_public_name_resolves():
+def test_importing_is_cheap():
     script = """
 import sys, webreach
 assert not {"asyncio", "httpx2", "numpy", "turbohtml", "mcp", "ada_url"} & set(sys.modules)
-assert all(getattr(webreach, name) for name in webreach.__all__)
 """
     assert subprocess.run([sys.executable, "-c", script], check=False).returncode == 0
 

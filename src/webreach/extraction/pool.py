@@ -26,8 +26,10 @@ IDLE_SECONDS = 300
 GRACE_SECONDS = 0.1  # for an abandoned job to end by itself, which saves its worker
 
 
-class _Conversion:
+class Conversion:
     """What a job's thread and its caller both see."""
+
+    document: Future[Document]
 
     def __init__(self) -> None:
         self.began = threading.Event()
@@ -66,19 +68,27 @@ class ConversionPool:
                 self._keep(Worker(warm=True))
 
     @contextmanager
-    def converting(self, job: Job, timeout_seconds: float) -> Iterator[Future[Document]]:
+    def converting(self, job: Job, timeout_seconds: float) -> Iterator[Conversion]:
         """Leaving the block early stops the job. A worker whose parent has died stops after `timeout_seconds`."""
-        with self._converting(job, timeout_seconds, _Conversion()) as future:
-            yield future
+        in_worker = job.needs_worker or (self._in_workers and job.kind == "html" and job.view != "raw")
+        is_heavy = job.kind in ("pdf", "office") or len(job.body) > LARGE_BYTES
+        lane = self._lane("documents" if is_heavy else "pages", len(job.body), in_worker=in_worker)
+        conversion = Conversion()
+        work = partial(self._run, job, timeout_seconds, conversion) if in_worker else job.run
+        future = conversion.document = lane.submit(work)
+        try:
+            yield conversion
+        finally:
+            if not future.cancel() and not future.done() and not later(GRACE_SECONDS, conversion.stop):
+                conversion.stop()
 
     def convert_blocking(self, job: Job, timeout_seconds: float) -> Document:
         """The time does not count the wait for a turn."""
-        conversion = _Conversion()
         try:
-            with self._converting(job, timeout_seconds, conversion) as future:
-                future.add_done_callback(lambda _: conversion.began.set())
+            with self.converting(job, timeout_seconds) as conversion:
+                conversion.document.add_done_callback(lambda _: conversion.began.set())
                 conversion.began.wait()
-                return future.result(timeout_seconds)
+                return conversion.document.result(timeout_seconds)
         except TimeoutError:
             raise TimedOut(
                 f"This {subject_of(job)} was not converted within {timeout_seconds:.3g} s. "
@@ -96,18 +106,6 @@ class ConversionPool:
             worker.kill()
         self._end_idle(0)
 
-    @contextmanager
-    def _converting(self, job: Job, timeout_seconds: float, conversion: _Conversion) -> Iterator[Future[Document]]:
-        in_worker = job.needs_worker or (self._in_workers and job.kind == "html" and job.view != "raw")
-        is_heavy = job.kind in ("pdf", "office") or len(job.body) > LARGE_BYTES
-        lane = self._lane("documents" if is_heavy else "pages", len(job.body), in_worker=in_worker)
-        future = lane.submit(partial(self._run, job, timeout_seconds, conversion) if in_worker else job.run)
-        try:
-            yield future
-        finally:
-            if not future.cancel() and not future.done() and not later(GRACE_SECONDS, conversion.stop):
-                conversion.stop()
-
     def _lane(self, work: str, size_bytes: int, *, in_worker: bool) -> Lane:
         self._notice_fork()
         size = "small" if size_bytes <= SMALL_BYTES else "medium" if size_bytes <= LARGE_BYTES else "large"
@@ -116,7 +114,7 @@ class ConversionPool:
             self._lanes.setdefault(key, Lane(cores, MAX_JOBS[size]))
         return self._lanes[key]
 
-    def _run(self, job: Job, timeout_seconds: float, conversion: _Conversion) -> Document:
+    def _run(self, job: Job, timeout_seconds: float, conversion: Conversion) -> Document:
         conversion.began.set()
         try:
             with self._worker_for(job, conversion) as worker:
@@ -127,7 +125,7 @@ class ConversionPool:
         return job.run()  # as in the library
 
     @contextmanager
-    def _worker_for(self, job: Job, conversion: _Conversion) -> Iterator[Worker]:
+    def _worker_for(self, job: Job, conversion: Conversion) -> Iterator[Worker]:
         with conversion.lock:
             if conversion.is_stopped:
                 raise Unreadable("The conversion was stopped.")

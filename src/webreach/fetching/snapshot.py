@@ -75,8 +75,8 @@ class Converter:
     async def convert(self, download: Download, view: TextView = "main") -> Converted:
         try:
             job = Job.of(download.body, download.content_type, download.to.url, view, download.sheets)
-            with self.pool.converting(job, self._timeout_seconds) as document:
-                return await asyncio.wrap_future(document)
+            with self.pool.converting(job, self._timeout_seconds) as conversion:
+                return await asyncio.wrap_future(conversion.document)
         except Unreadable as error:
             return error
 

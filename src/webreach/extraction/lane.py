@@ -23,7 +23,7 @@ class Lane:
         self._waiting: dict[Future[Any], Callable[[], object]] = {}
         self._turn_ends: dict[Future[Any], float] = {}
         """Of the jobs that run."""
-        self._has_timer = False
+        self._timer: threading.Timer | None = None
 
     def submit(self, work: Callable[[], T]) -> Future[T]:
         """Cancelling the future drops work that has not begun, and with it what the work holds."""
@@ -40,12 +40,12 @@ class Lane:
 
     def _start_due(self, *, by_timer: bool = False) -> None:
         with self._lock:
-            self._has_timer &= not by_timer
+            self._timer = None if by_timer else self._timer
             while self._waiting and len(self._turn_ends) < self._max_jobs:
                 now = time.monotonic()
                 turns = [end - now for end in self._turn_ends.values() if end > now]
                 if len(turns) >= self._cores:
-                    self._has_timer = self._has_timer or later(min(turns), lambda: self._start_due(by_timer=True))
+                    self._timer = self._timer or later(min(turns), lambda: self._start_due(by_timer=True))
                     return
                 future = next(iter(self._waiting))
                 work = self._waiting.pop(future)
@@ -70,11 +70,11 @@ class Lane:
         self._start_due()
 
 
-def later(seconds: float, action: Callable[[], object]) -> bool:
-    """Whether it will be done. At the system's limit on threads it will not."""
+def later(seconds: float, action: Callable[[], object]) -> threading.Timer | None:
+    """None at the system's limit on threads."""
     timer = threading.Timer(seconds, action)
     timer.daemon = True
     with suppress(RuntimeError):
         timer.start()
-        return True
-    return False
+        return timer
+    return None

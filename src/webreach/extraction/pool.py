@@ -51,7 +51,7 @@ class ConversionPool:
     That is for webreach's own processes: `sys.executable` is no Python in a program that is frozen or embeds one.
     """
 
-    _will_sweep: bool
+    _sweeper: threading.Timer | None
 
     def __init__(self, *, in_workers: bool = False) -> None:
         self._in_workers = in_workers
@@ -104,6 +104,9 @@ class ConversionPool:
         self._notice_fork()
         for worker in list(self._busy):
             worker.kill()
+        if sweeper := self._sweeper:
+            sweeper.cancel()
+            self._sweeper = None
         self._end_idle(0)
 
     def _lane(self, work: str, size_bytes: int, *, in_worker: bool) -> Lane:
@@ -152,12 +155,13 @@ class ConversionPool:
 
     def _keep(self, worker: Worker) -> None:
         self._idle.append(worker)
-        self._will_sweep = self._will_sweep or later(IDLE_SECONDS / 5, self._sweep)
+        self._sweeper = self._sweeper or later(IDLE_SECONDS / 5, self._sweep)
 
     def _sweep(self) -> None:
-        self._will_sweep = False
+        self._sweeper = None
         self._end_idle(IDLE_SECONDS)
-        self._will_sweep = self._will_sweep or (bool(self._idle) and later(IDLE_SECONDS / 5, self._sweep))
+        if self._idle:
+            self._sweeper = self._sweeper or later(IDLE_SECONDS / 5, self._sweep)
 
     def _end_idle(self, for_seconds: float) -> None:
         # No lock, as a finalizer may come here on any thread. Whoever takes a worker off the list owns it.
@@ -177,7 +181,7 @@ class ConversionPool:
             self._idle.pop().disown()
         self._busy: set[Worker] = set()
         self._lanes: dict[tuple[str, str, bool], Lane] = {}
-        self._will_sweep = False
+        self._sweeper = None
         self._pid = os.getpid()
 
 

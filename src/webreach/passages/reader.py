@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from webreach.errors import Unreadable, UsageError
 from webreach.extraction.document import Document, TextView
+from webreach.passages.outline import Outline
+from webreach.passages.paging import part_end
 from webreach.passages.query import Part, Passage, Query
+from webreach.passages.structure import Structure
 
-if TYPE_CHECKING:  # reading a page whole needs none of these, so each loads on first use
+if TYPE_CHECKING:  # find/ compiles many patterns, so it loads with the first search
     from webreach.passages.find.context import PageContext
     from webreach.passages.find.corpus import Corpus
-    from webreach.passages.outline import Outline
-    from webreach.passages.structure import Structure
-
 # Choosing among this many headings for an outline takes less time than handing the work to a thread.
 _QUICK_HEADINGS = 200
 
@@ -85,8 +85,6 @@ class Reader:
         _require_within(start, len(text), "page")
         if query.max_chars is None or start + query.max_chars >= len(text):
             return Part(text[start:], start, None, len(text))
-        from webreach.passages.paging import part_end
-
         structure, rest = self._structure(view), ""
         if not start and (structure.headings or structure.page_starts):
             end, rest = self._outline(view).first_part(query.max_chars)
@@ -95,7 +93,6 @@ class Reader:
         return Part(text[start:end], start, end, len(text), rest_outline=rest)
 
     def _read_section(self, view: TextView, query: Query, fragment: str) -> Part:
-        from webreach.passages.paging import part_end
         from webreach.passages.sections import names_a_place, section
 
         if not names_a_place(fragment):
@@ -167,14 +164,10 @@ class Reader:
         except Unreadable:
             return None
 
-    def _structure(self, view: TextView) -> "Structure":
-        from webreach.passages.structure import Structure
-
+    def _structure(self, view: TextView) -> Structure:
         return self._once(self._structures, view, lambda: Structure(self.document(view), raw=view == "raw"))
 
-    def _outline(self, view: TextView) -> "Outline":
-        from webreach.passages.outline import Outline
-
+    def _outline(self, view: TextView) -> Outline:
         return self._once(self._outlines, view, lambda: Outline(self._structure(view)))
 
     def _context(self, view: TextView) -> "PageContext":

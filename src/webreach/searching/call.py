@@ -4,10 +4,10 @@ import asyncio
 import math
 from collections.abc import Callable, MutableMapping, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from webreach.config.tables import HOSTED_SECONDS, SERVICE_SECONDS
 from webreach.errors import AnswerPending, RateLimited, Refused, SearchBlocked, TimedOut, UsageError, WebError
-from webreach.fetching.call import Fetch
 from webreach.gate.call_log import Entry
 from webreach.gate.gate import NOTHING_SENT, Gate
 from webreach.gate.training import require_consent
@@ -22,6 +22,9 @@ from webreach.services.query import SearchRequest
 from webreach.services.results import Bill, Hits
 from webreach.services.select import Chooser
 from webreach.services.service import ServiceCall, Source
+
+if TYPE_CHECKING:  # a search that reads no result needs none of the fetcher
+    from webreach.fetching.call import Fetch
 
 # With another source to turn to, a rate limit is waited out only if it is this short.
 PATIENCE_SECONDS = 2
@@ -52,7 +55,7 @@ class Search:
         self._approved: dict[str, str] = {}
         self._seconds_left = 0.0
 
-    async def run(self, chooser: Chooser, read: int, max_chars: int, new_fetch: Callable[[Bill], Fetch]) -> Found:
+    async def run(self, chooser: Chooser, read: int, max_chars: int, new_fetch: Callable[[Bill], "Fetch"]) -> Found:
         """Then `read` that many results, for passages within `max_chars`."""
         bill = self._attempts.bill
         try:

@@ -4,9 +4,9 @@ import asyncio
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from webreach.errors import TimedOut, WebError
-from webreach.fetching.call import Fetch
 from webreach.fetching.page import HostedPage
 from webreach.gate.batch import Batch
 from webreach.gate.call_log import Entry
@@ -17,6 +17,9 @@ from webreach.passages.reader import Reader, best_passages
 from webreach.policy.destination import parse_url
 from webreach.policy.request import Request
 from webreach.searching.found import MAX_READ, Found, FoundPassage, PageRead
+
+if TYPE_CHECKING:  # a search that reads no result needs none of the fetcher
+    from webreach.fetching.call import Fetch
 
 
 class _Deadlines:
@@ -48,7 +51,7 @@ class _Deadlines:
                     other.reschedule(since + self._seconds)
 
 
-async def read_results(found: Found, count: int, max_chars: int, gate: Gate, new_fetch: Callable[[], Fetch]) -> Found:
+async def read_results(found: Found, count: int, max_chars: int, gate: Gate, new_fetch: Callable[[], "Fetch"]) -> Found:
     wanted = {result.url: parse_url(result.url) for result in found.results[: min(count, MAX_READ)]}
     gate.public_tokens.add_from(" ".join(wanted), besides=found.query)
     batch, settings = Batch(gate, wanted.values()), gate.settings
@@ -58,7 +61,7 @@ async def read_results(found: Found, count: int, max_chars: int, gate: Gate, new
     readers: dict[str, Reader] = {}
     notes = [f"At most {MAX_READ} results are read."] if min(count, len(found.results)) > MAX_READ else []
 
-    async def read(url: str, entry: Entry, fetch: Fetch, refusal: WebError | None) -> PageRead:
+    async def read(url: str, entry: Entry, fetch: "Fetch", refusal: WebError | None) -> PageRead:
         try:
             with gate.recording(entry):
                 if refusal:

@@ -23,8 +23,8 @@ async def search(call: ServiceCall, request: SearchRequest) -> Hits:
 
 async def fetch(call: ServiceCall, to: Destination) -> Retrieved:
     tool = {"type": "web_search", "filters": {"allowed_domains": [to.host]}}
-    turn = await respond(call, account_prompt(to), _using(tool), "opening the page")
-    actions = [each.child("action") for each in turn.calls]
+    response = await respond(call, account_prompt(to), _using(tool), "opening the page")
+    actions = [each.child("action") for each in response.calls]
     opened = [each.text("url") for each in actions if each.text("type") in ("open_page", "find_in_page")]
     if not opened:
         raise ToolNotUsed.of(call.label, "opening the page")
@@ -32,13 +32,13 @@ async def fetch(call: ServiceCall, to: Destination) -> Retrieved:
     # The address that the model asked for says nothing of where a redirect led.
     elsewhere = named[-1] if named and to not in map(destination_of, named) else None
     # The filter lets subdomains through, so every page that the text may rest on is reported.
-    others = (*named, *(each.url for each in turn.citations))
+    others = (*named, *(each.url for each in response.citations))
     return Retrieved(
-        turn.text.encode(),
+        response.text.encode(),
         final_url=elsewhere,
         other_urls=others,
         is_account=True,
-        citations=turn.citations,
+        citations=response.citations,
     )
 
 

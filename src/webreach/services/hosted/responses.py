@@ -43,7 +43,7 @@ def _citations(part: Fields, offsets_count_bytes: bool) -> Iterator[Citation]:
         )
 
 
-class Turn(NamedTuple):
+class VendorResponse(NamedTuple):
     calls: list[Fields]
     """The tool calls that succeeded. There is at least one."""
     text: str
@@ -64,7 +64,9 @@ class Turn(NamedTuple):
         return Hits((*leading, *listed, *worded), self.text, notes, self.citations)
 
 
-async def respond(call: ServiceCall, prompt: str, options: Mapping[str, object], doing: str = "searching") -> Turn:
+async def respond(
+    call: ServiceCall, prompt: str, options: Mapping[str, object], doing: str = "searching"
+) -> VendorResponse:
     accept = {"Accept": "text/event-stream"} if options.get("stream") else None
     reply = await call.post({"model": call.model, "input": prompt, "store": False, **options}, accept)
     streamed = "event-stream" in reply.headers.get("content-type", "") or reply.body.startswith((b"event:", b"data:"))
@@ -100,7 +102,7 @@ async def respond(call: ServiceCall, prompt: str, options: Mapping[str, object],
         each.raw.get("results") or each.child("action").raw.get("sources") for each in done
     ):
         raise UnexpectedReply.of(call.label, "it has neither text nor sources")
-    return Turn(done, text, citations_in(parts), tool_usage)
+    return VendorResponse(done, text, citations_in(parts), tool_usage)
 
 
 def _is_web_call(item: Fields) -> bool:

@@ -3,15 +3,14 @@
 import asyncio
 from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import AsyncExitStack, aclosing, suppress
-from typing import Any
 
 import httpx2
 
 from webreach.errors import BrokenResponse, NetworkError, ResponseTooLarge
+from webreach.net.compression import CODINGS, DAMAGE, PIECE_BYTES, decompress
 
 ACCEPT_ENCODING = "gzip, br, zstd"
 EXCERPT_SECONDS = 1
-_CODINGS = {"gzip": "gzip", "x-gzip": "gzip", "deflate": "deflate", "br": "br", "zstd": "zstd"}
 _MAX_CODINGS = 2
 
 
@@ -39,11 +38,8 @@ class Response:
         """What comes quickly of an error's body. A damaged or stalled one must not hide the status."""
         start = bytearray()
         with suppress(TimeoutError, NetworkError):
-            # A decoder hands over up to a mebibyte at once.
-            async with (
-                asyncio.timeout(EXCERPT_SECONDS),
-                aclosing(self.chunks(wanted_bytes + 2 * 1024 * 1024)) as chunks,
-            ):
+            max_bytes = wanted_bytes + 16 * PIECE_BYTES  # the last chunk may run over
+            async with asyncio.timeout(EXCERPT_SECONDS), aclosing(self.chunks(max_bytes)) as chunks:
                 async for chunk in chunks:
                     start += chunk
                     if len(start) >= wanted_bytes:
@@ -54,7 +50,7 @@ class Response:
         self.max_bytes = max_bytes
         named = (name.strip().lower() for name in self.headers.get_list("content-encoding", split_commas=True))
         # Browsers ignore an unknown coding, and servers do send "utf-8" or "none" here.
-        codings = [_CODINGS[name] for name in named if name in _CODINGS]
+        codings = [CODINGS[name] for name in named if name in CODINGS]
         if len(codings) > _MAX_CODINGS:
             raise BrokenResponse(f"{self.host} compressed its reply {len(codings)} times over. Try another source.")
         async with AsyncExitStack() as stack:
@@ -79,31 +75,17 @@ class Response:
                 yield chunk
 
     async def _decoded(self, source: AsyncIterator[bytes], coding: str) -> AsyncGenerator[bytes, None]:
-        layer = httpx2.Response(200, headers={"content-encoding": coding}, content=source)
-        # httpx2 takes a cut brotli or deflate stream for the whole, and refuses a whole gzip stream with a comment
-        # after it, which page caches append. Only the decompressor knows whether its stream reached its end.
-        decoder: Any = layer._get_content_decoder()
-        total, last_to_yield, is_sound = 0, None, False
-        with suppress(httpx2.DecodingError):
-            async with aclosing(layer.aiter_bytes()) as chunks:
-                async for chunk in chunks:
-                    total, last_to_yield = total + len(chunk), decoder.decompressor
+        total = 0
+        try:
+            async with aclosing(decompress(source, coding)) as pieces:
+                async for piece in pieces:
+                    total += len(piece)
                     if total > self.max_bytes:
                         raise self.too_large()
-                    yield chunk
-                    if len(chunk) >= 256 * 1024:
+                    yield piece
+                    if len(piece) >= PIECE_BYTES:
                         await asyncio.sleep(0)  # a few bytes can expand for long without another read
-            last_to_yield, is_sound = decoder.decompressor, True
-        last = last_to_yield or decoder.decompressor
-        ended = is_sound and last.is_finished() if coding == "br" else last.eof  # a failed brotli decoder raises
-        if layer.num_bytes_downloaded and (
-            not ended or (last is not decoder.decompressor and _is_member(last.unused_data))
-        ):
+        except DAMAGE:
             raise BrokenResponse(
                 f"The {coding} reply from {self.host} is damaged or cut short, so none of it is shown. Try again."
-            )
-
-
-def _is_member(rest: bytes) -> bool:
-    """Whether what follows a finished stream is the start of another, rather than stray text."""
-    return rest.startswith((b"\x1f", b"\x28\xb5"))
+            ) from None

@@ -116,3 +116,27 @@ async def test_a_comment_after_a_whole_gzip_stream_is_ignored_but_a_cut_second_m
 async def test_a_reply_that_is_not_http_says_what_is_wrong_with_it(site, make_web):
     with pytest.raises(BrokenResponse, match=r"not valid HTTP.*conflicting Content-Length"):
         await make_web().fetch(site.page("/", "A page.", headers={"content-length": "3"}))
+
+
+CHUNKED = "HTTP/1.1 200 OK\r\nTransfer-Encoding: chunked\r\n\r\n"
+
+
+@pytest.mark.parametrize(
+    ("sent", "verdict"),
+    [
+        ("SSH-2.0-Server\r\n\r\n", "not valid HTTP"),
+        ("HTTP/1.1 200 OK\r\nContent-Length: many\r\n\r\n", "not valid HTTP"),
+        (CHUNKED + "A page.\r\n", "not valid HTTP"),
+        ("", "broke off"),
+        ("HTTP/1.1 200 OK\r\nContent-", "broke off"),
+        ("HTTP/1.1 200 OK\r\nContent-Length: 90\r\n\r\nA pa", "broke off"),
+        (CHUNKED + "7\r\nA pa", "broke off"),
+    ],
+)
+async def test_a_malformed_reply_is_told_from_one_that_broke_off(site, make_web, sent, verdict):
+    def reply(exchange):
+        exchange.close_connection = True
+        exchange.write(sent)
+
+    with pytest.raises(BrokenResponse, match=verdict):
+        await make_web().fetch(site.route("/", reply))

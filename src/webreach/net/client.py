@@ -2,7 +2,6 @@
 
 import asyncio
 import os
-import re
 import ssl
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import aclosing, asynccontextmanager, contextmanager, suppress
@@ -122,24 +121,26 @@ class Client:
 
 
 async def _body(reply: httpcore2.Response, request: Request, proxy: Proxy | None) -> AsyncGenerator[bytes, None]:
-    with _explained(request, proxy):
+    with _explained(request, proxy, reply.extensions["network_stream"]):
         async with aclosing(reply.aiter_stream()) as chunks:
             async for chunk in chunks:
                 yield chunk
 
 
 @contextmanager
-def _explained(request: Request, proxy: Proxy | None) -> Iterator[None]:
+def _explained(
+    request: Request, proxy: Proxy | None, stream: httpcore2.AsyncNetworkStream | None = None
+) -> Iterator[None]:
     """None of httpcore2's errors leaves this module."""
     try:
         yield
     except _FAILURES as error:
-        raise _explain(error, request, proxy) from error
+        raise _explain(error, request, proxy, hung_up=bool(stream and stream.get_extra_info("hung_up"))) from error
     except NameNotFound as error:
         raise NameNotFound(f"{error} It is the proxy in {proxy.variable}.") if proxy else error from None
 
 
-def _explain(error: Exception, request: Request, proxy: Proxy | None) -> WebError:
+def _explain(error: Exception, request: Request, proxy: Proxy | None, *, hung_up: bool = False) -> WebError:
     peer = request.to.authority + (f" through the proxy {proxy.origin} ({proxy.variable})" if proxy else "")
     cause = _root_cause(error)
     if isinstance(cause, ssl.SSLCertVerificationError):
@@ -157,7 +158,8 @@ def _explain(error: Exception, request: Request, proxy: Proxy | None) -> WebErro
         else:
             why = os.strerror(cause.errno) if isinstance(cause, OSError) and cause.errno else "it hung up"
         return ConnectionFailed(f"Could not connect to {peer}: {why}. Check the address, or try again later.")
-    if re.match(r"illegal|conflicting|bad Content-Length", str(error)):  # h11's words
+    # Only what the parser refused has a cause. A peer that leaves before its head is noticed by httpcore2 itself.
+    if isinstance(error, httpcore2.RemoteProtocolError) and cause is not error and not hung_up:
         return BrokenResponse(
             f"The reply from {peer} is not valid HTTP. Try another source.", quoted=visible_line(str(error), 200)
         )

@@ -34,10 +34,13 @@ class MendingStream(httpcore2.AsyncNetworkStream):
         self._stream = stream
         self._head_is_next = False
         self._held = b""
+        self._hung_up = False
 
     async def read(self, max_bytes: int, timeout: float | None = None) -> bytes:
         if not self._head_is_next:
-            return await self._stream.read(max_bytes, timeout)
+            chunk = await self._stream.read(max_bytes, timeout)
+            self._hung_up = not chunk
+            return chunk
         data, self._held, searched = bytearray(self._held), b"", 0
         while not (end := _END.search(data, searched)):
             may_be_head = len(data) <= MAX_HEAD_BYTES and b"HTTP/".startswith(data[:5])
@@ -66,4 +69,5 @@ class MendingStream(httpcore2.AsyncNetworkStream):
         return MendingStream(await self._stream.start_tls(ssl_context, server_hostname, timeout))
 
     def get_extra_info(self, info: str) -> Any:
-        return self._stream.get_extra_info(info)
+        """Also "hung_up", because the parser raises the same error for a cut body and for a malformed one."""
+        return self._hung_up if info == "hung_up" else self._stream.get_extra_info(info)

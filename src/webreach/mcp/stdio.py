@@ -1,16 +1,23 @@
-"""One client, on stdin and stdout."""
+"""One client, on stdin and stdout.
+
+The SDK cannot leave its own files while a read or a write waits, even on a signal, so it is given ours.
+"""
 
 import asyncio
-import json
 import os
+import sys
 import threading
-from collections.abc import AsyncIterator
-from contextlib import suppress
-from typing import Any, Self, cast
+from collections.abc import Awaitable, Callable
+from contextlib import closing, suppress
+from pathlib import Path
+from typing import Any
 
+import anyio
+from anyio.abc import ObjectReceiveStream, ObjectSendStream
+from mcp.server import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.message import SessionMessage
-from mcp.types import JSONRPCError, JSONRPCResponse
+from mcp.types import JSONRPCError, JSONRPCNotification, JSONRPCRequest, JSONRPCResponse
 
 from webreach.config.settings import Settings
 from webreach.extraction.pool import ConversionPool
@@ -30,95 +37,112 @@ async def serve_stdio(settings: Settings, mode: Mode, pool: ConversionPool) -> N
     web = Web(settings, mode=mode, ask=ask_the_caller, pool=pool)
     caller = Caller(Toolbox(web))
     calls = Calls(lambda context: caller)
-    server = build_server(caller.toolbox.definitions, calls)
-    lines = _Lines()
     try:
-        # The SDK points the real stdout at stderr meanwhile, so that no library's print reaches the client.
-        async with stdio_server(stdin=cast(Any, lines)) as (reading, writing):
-            replies = _Replies(writing, lines)
-            serving = asyncio.create_task(server.run(reading, replies, server.create_initialization_options()))
-            serving.add_done_callback(lambda _: lines.end())
-            on_stop_signal(lines.end)
-            await lines.ended.wait()
-            # A write that the client never reads cannot be cancelled, and would keep the process for ever.
-            asyncio.get_running_loop().call_later(MAX_CLOSING_SECONDS, os._exit, 0)
-            await serving
+        await _serve(build_server(caller.toolbox.definitions, calls))
     except* ConnectionError:  # stdout was closed
         pass
     except* OSError as errors:
         raise errors.exceptions[0] from None  # alone, the command reports it in one line
     finally:
         await calls.interrupt()
-        await web.aclose()
+        with suppress(TimeoutError):
+            await asyncio.wait_for(web.aclose(), MAX_CLOSING_SECONDS)
 
 
-class _Lines:
-    """The lines of stdin. The SDK's own reader cannot be stopped while it waits for one, even by a signal."""
+async def _serve(server: Server[Any]) -> None:
+    loop, answering, serving = asyncio.get_running_loop(), anyio.CancelScope(), anyio.CancelScope()
 
-    def __init__(self) -> None:
-        self._loop = asyncio.get_running_loop()
-        self._queue: asyncio.Queue[bytes] = asyncio.Queue()
-        self._unanswered: set[int | str] = set()
-        self._stdin_closed = False
-        self.ended = asyncio.Event()
-        # Children get an empty stdin, so that none can take a message.
-        wire, empty = os.dup(0), os.open(os.devnull, os.O_RDONLY)
-        os.dup2(empty, 0)
-        os.close(empty)
-        threading.Thread(target=self._read, args=(wire,), name="webreach-stdin", daemon=True).start()
+    def end(after_seconds: float = 0) -> None:
+        stdin.lines.put_nowait("")
+        loop.call_later(after_seconds, answering.cancel)
+        loop.call_later(after_seconds + MAX_CLOSING_SECONDS, serving.cancel)  # the client may have stopped reading
 
-    def end(self) -> None:
-        self._queue.put_nowait(b"")
-        self.ended.set()
+    stdin = _Stdin(on_close=lambda: end(LAST_ANSWERS_SECONDS))
+    on_stop_signal(end)
+    with serving, closing(_Stdout()) as stdout:
+        async with stdio_server(stdin, stdout) as (reading, writing), reading, writing:
+            messages = _Messages(reading.receive, writing.send, answering)
+            await server.run(messages, messages, server.create_initialization_options())
 
-    def settle(self, request_id: object) -> None:
-        self._unanswered -= {request_id}
-        if self._stdin_closed and not self._unanswered:
-            self.end()
 
-    async def __aiter__(self) -> AsyncIterator[str]:
-        while line := await self._queue.get():
-            if not line.isspace():
-                yield line.decode("utf-8-sig", "replace")
+class _Stdin(anyio.AsyncFile[str]):
+    def __init__(self, on_close: Callable[[], object]) -> None:
+        super().__init__(os.fdopen(os.dup(0), encoding="utf-8", errors="replace", newline="\n"))
+        with Path(os.devnull).open("rb") as empty:
+            os.dup2(empty.fileno(), 0)  # so that no child can take a message
+        self.lines: asyncio.Queue[str] = asyncio.Queue()
+        arguments = (asyncio.get_running_loop(), on_close)
+        threading.Thread(target=self._read, args=arguments, name="webreach-stdin", daemon=True).start()
 
-    def _take(self, line: bytes) -> None:
-        with suppress(ValueError, RecursionError):
-            match json.loads(line):
-                case {"method": "notifications/cancelled", "params": {"requestId": int() | str() as request_id}}:
-                    self.settle(request_id)
-                case {"method": _, "id": int() | str() as request_id}:
-                    self._unanswered.add(request_id)
-        self._queue.put_nowait(line)
+    async def readline(self) -> str:
+        return await self.lines.get()
 
-    def _close(self) -> None:
-        self._stdin_closed = True
-        self._loop.call_later(LAST_ANSWERS_SECONDS if self._unanswered else 0, self.end)
-
-    def _read(self, wire: int) -> None:
+    def _read(self, loop: asyncio.AbstractEventLoop, on_close: Callable[[], object]) -> None:
         with suppress(RuntimeError):  # the loop has closed
-            with suppress(OSError), open(wire, "rb") as file:
+            with suppress(OSError), self.wrapped as file:
                 for line in file:
-                    self._loop.call_soon_threadsafe(self._take, line)
-            self._loop.call_soon_threadsafe(self._close)
+                    if line := line.removeprefix("\ufeff").strip():
+                        loop.call_soon_threadsafe(self.lines.put_nowait, line)
+            loop.call_soon_threadsafe(on_close)
 
 
-class _Replies:
-    """The SDK's stream to stdout, which also tells the lines what has been answered."""
+class _Stdout(anyio.AsyncFile[str]):
+    def __init__(self) -> None:
+        super().__init__(sys.stdout)
+        self._wire = os.dup(1)
+        os.dup2(2, 1)  # so that no library's print reaches the client
 
-    def __init__(self, stream: Any, lines: _Lines) -> None:
-        self._stream = stream
-        self._lines = lines
+    def close(self) -> None:
+        os.dup2(self._wire, 1)
 
-    async def send(self, item: SessionMessage, /) -> None:
-        await self._stream.send(item)
+    async def write(self, text: Any) -> int:
+        return await anyio.to_thread.run_sync(self._write, text, abandon_on_cancel=True)
+
+    async def flush(self) -> None:
+        pass
+
+    def _write(self, text: str) -> int:
+        with open(self._wire, "wb", closefd=False) as file:
+            return file.write(text.encode())
+
+
+class _Messages(ObjectReceiveStream[SessionMessage | Exception], ObjectSendStream[SessionMessage]):
+    """Holds back the end of the input while a request is unanswered, because the server would cancel that request."""
+
+    def __init__(
+        self,
+        receive: Callable[[], Awaitable[SessionMessage | Exception]],
+        send: Callable[[SessionMessage], Awaitable[None]],
+        answering: anyio.CancelScope,
+    ) -> None:
+        self._receive, self._send, self._answering = receive, send, answering
+        self._unanswered: set[object] = set()
+        self._ended = False
+
+    async def receive(self) -> SessionMessage | Exception:
+        try:
+            item = await self._receive()
+        except anyio.EndOfStream:
+            if self._unanswered and not self._ended:
+                self._ended = True
+                with self._answering:
+                    await anyio.sleep_forever()
+            raise
+        match item:
+            case SessionMessage(JSONRPCRequest(id=request_id)):
+                self._unanswered.add(request_id)
+            case SessionMessage(
+                JSONRPCNotification(method="notifications/cancelled", params={"requestId": int() | str() as request_id})
+            ):
+                self._unanswered.discard(request_id)
+        return item
+
+    async def send(self, item: SessionMessage) -> None:
+        await self._send(item)
         if isinstance(item.message, JSONRPCResponse | JSONRPCError):
-            self._lines.settle(item.message.id)
+            self._unanswered.discard(item.message.id)
+            if self._ended and not self._unanswered:
+                self._answering.cancel()
 
     async def aclose(self) -> None:
-        await self._stream.aclose()
-
-    async def __aenter__(self) -> Self:
-        return self
-
-    async def __aexit__(self, *_: object) -> None:
-        await self.aclose()
+        """The server closes its input first, and still writes afterwards."""

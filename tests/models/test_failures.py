@@ -199,6 +199,15 @@ async def test_cancelling_closes_the_connection_and_the_model_stays_usable(talk_
     assert (await talk.round(Answer("At noon."))).message.text == "At noon."
 
 
+@pytest.mark.parametrize("provider", PROTOCOLS)
+async def test_rounds_that_run_at_once_keep_their_own_answers_and_failures(talk_to, provider):
+    talk = talk_to(provider)
+    talk.server.default = lambda sent: Failure(401) if sent.instructions == "Fail." else Answer(sent.instructions)
+    rounds = (talk.model.reply(each, talk.messages) for each in ("High tide.", "Fail.", "Low tide."))
+    high, failure, low = await asyncio.gather(*rounds, return_exceptions=True)
+    assert (high.message.text, type(failure), low.message.text) == ("High tide.", BadKey, "Low tide.")
+
+
 FAST_REFUSALS = {
     "anthropic": Failure(400, "This model does not support the `speed` parameter."),
     "openai": Failure(400, body=error("Invalid argument.", type="invalid_request_error", param="service_tier")),

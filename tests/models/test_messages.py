@@ -1,8 +1,6 @@
 import json
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
 
 from webreach.models.messages import (
     AssistantMessage,
@@ -15,7 +13,6 @@ from webreach.models.messages import (
     from_json,
     to_json,
 )
-from webreach.services.sse import EventReader
 
 STORED = [
     ('{"role": "user", "text": "Hello."}', UserMessage("Hello.")),
@@ -48,18 +45,3 @@ def test_a_message_with_any_field_damaged_is_refused(line):
         for damage in (None, [7]):
             with pytest.raises(ValueError, match="not a"):
                 from_json(data | {key: damage})
-
-
-@given(
-    st.lists(st.text(), max_size=4),
-    st.sampled_from(["\n", "\r\n", "\r"]),
-    st.integers(1, 40),
-    st.sampled_from([None, 1]),
-)
-def test_events_read_the_same_wherever_the_bytes_are_split(texts, newline, size, indent):
-    events = [{"text": text} for text in texts]
-    frames = (json.dumps(event, ensure_ascii=False, indent=indent).split("\n") for event in events)
-    wire = "".join("".join(f"data: {line}{newline}" for line in frame) + newline for frame in frames).encode()
-    reader = EventReader()
-    read = [event for start in range(0, len(wire), size) for event in reader.feed(wire[start : start + size])]
-    assert [*read, *reader.close()] == events

@@ -8,7 +8,6 @@ import asyncio
 import json
 from collections.abc import AsyncGenerator, AsyncIterator, Iterator
 from contextlib import AsyncExitStack, aclosing, contextmanager
-from contextvars import ContextVar
 from typing import Self
 
 import httpx2
@@ -22,11 +21,10 @@ from webreach.errors import (
     ModelUnavailable,
     NetworkError,
     ResponseTooLarge,
-    WebError,
 )
+from webreach.models.dialects import DIALECTS
 from webreach.models.failures import explain, quote
-from webreach.models.protocols import VENDORS
-from webreach.models.streams import LocalStream
+from webreach.models.stream_repair import LocalStream
 from webreach.net.client import Client
 from webreach.net.response import Response
 from webreach.net.retry import retry_after_seconds
@@ -42,12 +40,6 @@ LINGER_SECONDS = 0.25
 """How long to wait, after the last event, for the end of the body. Reaching it lets the connection be used again."""
 
 _PASSED_HEADERS = ("accept", "content-type", "anthropic-version", "anthropic-beta")
-_current: ContextVar["Exchange"] = ContextVar("exchange")
-
-
-class Transport(httpx2.AsyncBaseTransport):
-    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
-        return await _current.get().send(request)
 
 
 class _Body(httpx2.AsyncByteStream):
@@ -70,32 +62,24 @@ def endpoint(route: Route, path: str) -> Destination:
 
 
 def key_headers(route: Route) -> list[tuple[str, str]]:
-    protocol = VENDORS[route.provider].protocol
+    protocol = DIALECTS[route.provider].protocol
     return [(protocol.key_header, protocol.key_prefix + route.key.value)] if route.key else []
 
 
-class Exchange:
-    """One attempt. Inside its block the libraries' requests are sent; leaving it closes whatever is still open."""
+class Exchange(httpx2.AsyncBaseTransport):
+    """One attempt at a reply."""
 
     def __init__(self, client: Client, settings: Settings, route: Route, fast: bool, stall_seconds: float) -> None:
         self._client, self._settings, self.route = client, settings, route
-        self._protocol = VENDORS[route.provider].protocol
+        self._protocol = DIALECTS[route.provider].protocol
         self.asked_fast, self._stall_seconds = fast, stall_seconds
         self._open = AsyncExitStack()
-        self._failure: WebError | None = None
         self.stream = LocalStream() if route.provider == "local" else self._protocol.stream()
 
-    async def __aenter__(self) -> Self:
-        self._token = _current.set(self)
-        return self
-
-    async def __aexit__(self, kind: object, error: BaseException | None, traceback: object) -> None:
-        _current.reset(self._token)
+    async def aclose(self) -> None:
         await self._open.aclose()
-        if self._failure and isinstance(error, Exception):
-            raise self._failure from None
 
-    async def send(self, request: httpx2.Request) -> httpx2.Response:
+    async def handle_async_request(self, request: httpx2.Request) -> httpx2.Response:
         headers = [(name, request.headers[name]) for name in _PASSED_HEADERS if name in request.headers]
         to = endpoint(self.route, self._protocol.path)
         if self.route.provider == "local" and to.scheme == "http":
@@ -103,7 +87,7 @@ class Exchange:
             headers.append(("Connection", "close"))
         outgoing = Request(to, "POST", (*headers, *key_headers(self.route)), await request.aread())
         self.stream.stop, self.stream.ended = None, False  # a long answer from Google continues in a further request
-        with self._recording_failure():
+        with self._as_model_errors():
             async with asyncio.timeout(self._stall_seconds):
                 response = await self._open.enter_async_context(self._client.send(outgoing))
             if not 200 <= response.status < 300:
@@ -115,7 +99,7 @@ class Exchange:
 
     async def _frames(self, response: Response) -> AsyncGenerator[bytes, None]:
         stream, reader = self.stream, EventReader()
-        with self._recording_failure():
+        with self._as_model_errors():
             async with aclosing(self._chunks(response)) as chunks:
                 async for chunk in chunks:
                     frames: list[bytes] = []
@@ -170,24 +154,18 @@ class Exchange:
         return ModelUnavailable(f"The reply from {self.route.provider} broke off before its end. Try again.")
 
     @contextmanager
-    def _recording_failure(self) -> Iterator[None]:
-        """The libraries wrap our error in their own, so it is kept, to be raised when the block is left."""
+    def _as_model_errors(self) -> Iterator[None]:
         try:
             yield
         except TimeoutError:
-            self._failure = ModelUnavailable(
+            raise ModelUnavailable(
                 f"{self.route.provider} sent nothing for {self._stall_seconds:g} seconds. "
                 "Try again, or raise agent.stall_seconds."
-            )
+            ) from None
         except (BadCertificate, ResponseTooLarge) as error:
-            self._failure = ModelError(error.message)
+            raise ModelError(error.message) from None
         except NetworkError as error:
-            self._failure = ModelUnavailable(error.message)
-        except WebError as error:
-            self._failure = error
-        else:
-            return
-        raise self._failure from None
+            raise ModelUnavailable(error.message) from None
 
 
 def _frame(event: Event) -> bytes:

@@ -19,7 +19,7 @@ IDLE, LISTENING = "› Ask anything", "or ↑↓, then Enter"
 _processes = multiprocessing.get_context("forkserver")
 _processes.set_forkserver_preload(
     [
-        *("webreach.cli.chat.app", "webreach.models.library", "webreach.searching.call", "webreach.fetching.fetcher"),
+        *("webreach.cli.chat.app", "webreach.models.adapter", "webreach.searching.call", "webreach.fetching.fetcher"),
         *("pydantic_ai.models.openai", "openai.resources.chat.completions"),
         "webreach.extraction.html.select.main_content",
         *("webreach.extraction.html.convert", "pydantic_ai.providers.openai_compatible", "genai_prices.data"),

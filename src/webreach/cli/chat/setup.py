@@ -12,7 +12,7 @@ from webreach.cli.transcript.paint import WARNING
 from webreach.config.paths import Paths
 from webreach.config.providers import PROVIDERS, parse_model
 from webreach.errors import ToolUnavailable, UsageError
-from webreach.models.protocols import VENDORS
+from webreach.models.dialects import DIALECTS
 from webreach.policy.display import visible_line
 
 if TYPE_CHECKING:
@@ -45,7 +45,7 @@ class Setup:
         self._paths = Paths.of_user()
 
     def vendors(self) -> list[Option]:
-        options = [Option(name, self._key_state(name)) for name in VENDORS if name != "local"]
+        options = [Option(name, self._key_state(name)) for name in DIALECTS if name != "local"]
         options.append(Option("local", self._agent.settings.base_url("local") or "any Chat Completions server"))
         return sorted(options, key=lambda option: not self._is_ready(option.value))
 
@@ -60,7 +60,7 @@ class Setup:
         provider, name = parse_model(spec or (yield Choice("Model provider", self.vendors())))
         if not name:
             current, _, current_name = (self._agent.model_name or "").partition(":")
-            usual = current_name if current == provider else "" if provider == "local" else VENDORS[provider].example
+            usual = current_name if current == provider else "" if provider == "local" else DIALECTS[provider].example
             name = (yield Entry(f"Name of the {provider} model", usual)).removeprefix(f"{provider}:")
         moved = yield from self._make_ready(provider)
 

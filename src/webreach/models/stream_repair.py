@@ -1,10 +1,10 @@
 """Read a reply's events before a vendor's library does: notice how it ends, and mend what would trip the library.
 
-It gets only the kinds of event that make up an answer. Vendors add others, at which it prints a warning or gives up.
+Unaided, pydantic-ai cannot tell a cut Chat stream from one without a finish reason, misses some errors inside a 200,
+and joins parallel calls that share an index. It warns or gives up at new kinds of event, so it gets none.
 """
 
 import json
-from collections import defaultdict
 from collections.abc import Iterator
 
 from webreach.services.reply import decode_json
@@ -21,8 +21,6 @@ class Stream:
         """The last event has arrived."""
         self.calling = False
         """Part of a tool call has arrived."""
-        self.malformed: dict[str, str] = {}
-        """Arguments that the library would not have taken, by call id."""
 
     def error_in(self, event: Event) -> object:
         """The failure that an event reports inside a 200."""
@@ -38,6 +36,8 @@ class Stream:
 
 
 class MessagesStream(Stream):
+    """The library needs the usage that some gateways leave out, and cannot read a message that was not streamed."""
+
     def __init__(self) -> None:
         super().__init__()
         self._known_blocks: set[int] = set()
@@ -134,13 +134,6 @@ def _item_id(item: Event) -> object:
 
 
 class InteractionsStream(Stream):
-    """The library gives up on the whole answer when a call's arguments are not a JSON object."""
-
-    def __init__(self) -> None:
-        super().__init__()
-        self._ids: dict[int, str] = {}
-        self._arguments: defaultdict[int, list[str]] = defaultdict(list)
-
     def error_in(self, event: Event) -> object:
         match event:
             case {"interaction": {"status": "failed" | "cancelled" as status}}:
@@ -150,17 +143,8 @@ class InteractionsStream(Stream):
 
     def mend(self, event: Event) -> list[Event]:
         match event:
-            case {"event_type": "step.start", "index": index, "step": {"type": "function_call", "id": id}}:
-                self._ids[index], self.calling = id, True
-            case {"event_type": "step.delta", "index": index, "delta": {"type": "arguments_delta", **delta}}:
-                self._arguments[index].append(str(delta.get("arguments") or ""))
-                return []
-            case {"event_type": "step.stop", "index": index} if text := "".join(self._arguments.pop(index, ())):
-                if not _is_json_object(text):
-                    self.malformed[self._ids[index]] = text
-                else:
-                    whole = {"type": "arguments_delta", "arguments": text}
-                    return [{"event_type": "step.delta", "index": index, "delta": whole}, event]
+            case {"event_type": "step.start", "step": {"type": "function_call"}}:
+                self.calling = True
             case {"event_type": "interaction.completed", "interaction": {"status": str(status)}}:
                 self.stop, self.ended = status, True
             case _ if event.get("event_type") not in ("interaction.created", "step.start", "step.delta", "step.stop"):

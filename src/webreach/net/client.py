@@ -158,13 +158,14 @@ def _explain(error: Exception, request: Request, proxy: Proxy | None, *, hung_up
         else:
             why = os.strerror(cause.errno) if isinstance(cause, OSError) and cause.errno else "it hung up"
         return ConnectionFailed(f"Could not connect to {peer}: {why}. Check the address, or try again later.")
+    posted = "The request may have taken effect." if request.method == "POST" else ""
     # Only what the parser refused has a cause. A peer that leaves before its head is noticed by httpcore2 itself.
     if isinstance(error, httpcore2.RemoteProtocolError) and cause is not error and not hung_up:
         return BrokenResponse(
-            f"The reply from {peer} is not valid HTTP. Try another source.", quoted=visible_line(str(error), 200)
+            f"The reply from {peer} is not valid HTTP. {posted or 'Try another source.'}",
+            quoted=visible_line(str(error), 200),
         )
-    advice = "The request may have taken effect." if request.method == "POST" else "Try again."
-    return BrokenResponse(f"The reply from {peer} broke off, so none of it is shown. {advice}")
+    return BrokenResponse(f"The reply from {peer} broke off, so none of it is shown. {posted or 'Try again.'}")
 
 
 def _root_cause(error: BaseException) -> BaseException:

@@ -30,7 +30,7 @@ from webreach.policy.request import build_request
 from webreach.policy.rules import Mode
 from webreach.searching.found import MAX_READ, PASSAGE_CHARS, Found
 from webreach.services.query import Recency, SearchRequest, build_search
-from webreach.services.results import Bill, Usage
+from webreach.services.results import Bill, ServiceUsage
 from webreach.services.select import Chooser
 
 if TYPE_CHECKING:  # these bring the HTTP client with them, so they load with the first call that needs it
@@ -167,7 +167,7 @@ class Web:
         return await search.run(self.chooser(), read, budget, self._new_fetch)
 
     @property
-    def usage(self) -> Usage:
+    def usage(self) -> ServiceUsage:
         """What services have billed to this session so far, for calls that failed too."""
         return self._bill.usage
 

@@ -15,8 +15,9 @@ from tests.agent.scripted import Says, Scripted, call, entries, of_type, small_d
 from webreach import Answer, Settings
 from webreach.agent.agent import Agent
 from webreach.agent.compaction import RECAP_INSTRUCTIONS
-from webreach.agent.conversation import CLEARED, DROPPED
+from webreach.agent.conversation import DROPPED
 from webreach.agent.events import CallFinished, CallStarted, Ending, UserSaid, event_json
+from webreach.agent.google_terms import CLEARED
 from webreach.cli.transcript.paint import Painter
 from webreach.cli.transcript.transcript import Transcript
 from webreach.errors import ModelUnavailable, SessionError, WindowFull

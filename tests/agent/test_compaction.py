@@ -5,7 +5,7 @@ import pytest
 from tests.agent.scripted import Says, Scripted, call, entries, of_type, small_disk
 from tests.support.sites import article
 from webreach.agent.compaction import RECAP_INSTRUCTIONS
-from webreach.agent.conversation import DROPPED, tokens_in
+from webreach.agent.conversation import DROPPED, estimate_tokens
 from webreach.agent.events import Answered, CallFinished, Compacted
 from webreach.errors import ModelUnavailable, WindowFull
 from webreach.models.interface import TextDelta
@@ -66,7 +66,7 @@ async def test_one_long_turn_goes_on_in_a_small_window_and_keeps_its_prompt(make
     rounds = iter(range(60))
 
     def step(request):
-        if tokens_in(request.messages) > 3000:
+        if estimate_tokens(request.messages) > 3000:
             return FULL
         if request.instructions == RECAP_INSTRUCTIONS:
             return "Read many pages."

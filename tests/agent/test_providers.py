@@ -8,9 +8,8 @@ from tests.agent.scripted import Says, Scripted, call, entries, of_type
 from tests.support.services import Hit, serve, settings_for
 from tests.support.sites import article
 from webreach import Answer, Settings
-from webreach.agent.citations import Suggestion
-from webreach.agent.conversation import CLEARED
 from webreach.agent.events import CallFinished, Cleared
+from webreach.agent.google_terms import CLEARED, Suggestion
 from webreach.errors import MissingKey, UsageError
 
 GOOGLES_WORDS = "Steep it for two minutes."

@@ -9,8 +9,8 @@ from typing import Literal, Self
 from webreach.agent.conversation import Conversation, Spend
 from webreach.agent.events import Emit, Ending, Event
 from webreach.agent.instructions import MODES
-from webreach.agent.session_file import SessionInfo, SessionLog, find_session, list_sessions
-from webreach.agent.tools.toolset import Toolset
+from webreach.agent.session_file import SessionFile, SessionInfo, find_session, list_sessions
+from webreach.agent.tools.agent_tools import AgentTools
 from webreach.agent.tools.workspace import Workspace
 from webreach.agent.turn import Turn
 from webreach.agent.user import User
@@ -20,11 +20,11 @@ from webreach.config.training import Consents
 from webreach.errors import NoModel, NoSuchSession, UsageError, WebError
 from webreach.extraction.pool import ConversionPool
 from webreach.gate.questions import Ask
-from webreach.gate.seen import SeenTokens, SeenUrls
 from webreach.models.interface import Model, Options
 from webreach.net.resolve import Resolver
 from webreach.policy.display import visible_line
 from webreach.policy.rules import Mode
+from webreach.policy.secrets import Secrets
 from webreach.web import Web
 
 
@@ -52,7 +52,7 @@ class Agent:
         self.busy = False
         self._workspace = Workspace(Path(workspace or "."), self.settings)
         self._user = User(ask)
-        self.web = Web(self.settings, ask=self._user.ask, mode=self.mode, resolver=resolver, pool=pool)
+        self.web = Web(self.settings, resolver=resolver, pool=pool)
         self._model: Model | None = None
         self.model_name: str | None = None
         self.model_named_for: Literal["every session", "the next turn"] | None = "every session" if model else None
@@ -69,8 +69,8 @@ class Agent:
         await self.aclose()
 
     async def aclose(self) -> None:
-        if log := self._conversation.log:
-            log.close()
+        if file := self._conversation.file:
+            file.close()
         await self.web.aclose()
         for model in filter(None, [self._model, *self._replaced_models]):
             await model.aclose()
@@ -81,7 +81,7 @@ class Agent:
         """Run one turn. Every expected failure is an ending."""
         with self._working():
             self.say(prompt)
-            self.web.gate.mode = self.mode
+            self.web.gate.mode = self.mode  # not a new session, which would drop each yes
             if self.model_named_for == "the next turn":
                 self.model_named_for = None
             return await self._turn().run()
@@ -115,6 +115,11 @@ class Agent:
         if mode not in MODES:
             raise UsageError(f"mode must be one of {', '.join(MODES)}.")
         self._mode = Mode(mode)
+
+    @property
+    def turn_mode(self) -> Mode:
+        """The mode that the running turn began in."""
+        return self.web.gate.mode
 
     def cycle_mode(self) -> Mode:
         modes = list(MODES)
@@ -155,6 +160,10 @@ class Agent:
         if removed := self.settings.keys.remove(_known(provider)):
             Consents(self.settings).forget(provider)
         return removed
+
+    def secrets(self) -> Secrets:
+        """What must be masked in anything that is kept."""
+        return self.web.gate.secrets()
 
     # Sessions
 
@@ -200,7 +209,7 @@ class Agent:
     @property
     def session_path(self) -> Path | None:
         """The file exists from the first prompt on."""
-        return self._conversation.log.path if self._conversation.log else None
+        return self._conversation.file.path if self._conversation.file else None
 
     @property
     def session_id(self) -> str | None:
@@ -265,32 +274,32 @@ class Agent:
     def _conversation_at(self, path: Path | None) -> Conversation:
         """A new one without a path. It is silent until `_begin`."""
         paths = self.settings.paths
-        log = SessionLog(path or paths.sessions_dir / f"{os.urandom(6).hex()}.jsonl", self.workspace) if paths else None
-        conversation = Conversation(log, self.web.gate.secrets, lambda event: None)
-        if log and path:
-            log.replay(conversation.apply)
+        file = (
+            SessionFile(path or paths.sessions_dir / f"{os.urandom(6).hex()}.jsonl", self.workspace) if paths else None
+        )
+        conversation = Conversation(file, self.secrets, lambda event: None)
+        if file and path:
+            file.replay(conversation.apply)
         return conversation
 
     def _leave_for(self, conversation: Conversation) -> None:
         with suppress(WebError):  # with no provider set up nothing is cleared; the next turn sees to both again
             conversation.mend()
             conversation.prepare_for(self.require_model().provider)
-        if log := self._conversation.log:
-            log.close()
+        if file := self._conversation.file:
+            file.close()
         self._begin(conversation)
 
     def _begin(self, conversation: Conversation) -> None:
         """No yes carries over from another session, or from this one's earlier run."""
         self._conversation, conversation.emit = conversation, self._emit
         self._user.typed.clear()
-        gate = self.web.gate
-        gate.grants.clear()
-        gate.seen, gate.public_tokens = SeenUrls(), SeenTokens()
-        gate.public_tokens.add_from("\n".join(conversation.web_texts))
-        self._tools = Toolset(self.web, self._workspace, self._user)
-        if gate.only_seen_urls:
+        self.web = self.web.session(ask=self._user.ask, mode=self.mode)
+        self._tools = AgentTools(self.web, self._workspace, self._user)
+        self.web.gate.public_tokens.add_from("\n".join(conversation.web_texts))
+        if self.settings.fetch.only_seen_urls:
             for text in (*conversation.prompts, *conversation.web_texts):
-                gate.seen.add_from_text(text)
+                self.web.gate.seen.add_from_text(text)
 
 
 def _not_usable(name: str, error: UsageError) -> UsageError:

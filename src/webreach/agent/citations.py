@@ -55,12 +55,6 @@ class CitedUrl:
         return LABELS[self.standing]
 
 
-@dataclass(frozen=True, slots=True)
-class Suggestion:
-    text: str
-    url: str
-
-
 class Evidence:
     """What a session has read. It is only gathered until an answer asks, so that a long log resumes quickly."""
 

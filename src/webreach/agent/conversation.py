@@ -21,8 +21,9 @@ from webreach.agent.events import (
     UserSaid,
     summarised,
 )
-from webreach.agent.session_file import Entry, SessionLog, now, typed
-from webreach.agent.tools.outcome import Outcome
+from webreach.agent.google_terms import CLEARED, GoogleResults, is_googles
+from webreach.agent.session_file import SessionEntry, SessionFile, now, typed
+from webreach.agent.tools.outcome import CallOutcome
 from webreach.models.interface import Usage
 from webreach.models.messages import (
     AssistantMessage,
@@ -39,9 +40,6 @@ from webreach.models.messages import (
 from webreach.policy.secrets import Secrets
 
 DROPPED = "[This output was dropped to make room. Call the tool again if you need it.]"
-CLEARED = (
-    "[This result was cleared: Google's results are only for Google's models. Call the tool again if you need it.]"
-)
 
 BYTES_PER_TOKEN = 4
 TOKENS_PER_IMAGE = 1500
@@ -76,8 +74,8 @@ class Spend:
 
 
 class Conversation:
-    def __init__(self, log: SessionLog | None, secrets: Callable[[], Secrets], emit: Emit) -> None:
-        self.log, self.emit, self._secrets = log, emit, secrets
+    def __init__(self, file: SessionFile | None, secrets: Callable[[], Secrets], emit: Emit) -> None:
+        self.file, self.emit, self._secrets = file, emit, secrets
         self.entries = 0
         self.items: list[Item] = []
         self.waiting: deque[ToolCall] = deque()
@@ -95,8 +93,7 @@ class Conversation:
         self.window_used = 0
         """The provider's last count of tokens, and an estimate for what has changed since."""
         self._announced = False
-        self._unsourced: list[int] = []
-        self._for_google_only: set[int] = set()
+        self._google = GoogleResults()
 
     @property
     def messages(self) -> list[Message]:
@@ -113,8 +110,8 @@ class Conversation:
         if message is not None:
             entry["message"] = to_json(message)
         entry = _scrubbed(entry, self._secrets())
-        if self.log:
-            self.log.append(entry)
+        if self.file:
+            self.file.append(entry)
         event = self.apply(entry)
         if event and not isinstance(event, Ending):  # a turn emits its ending even if the log cannot take it
             self.emit(event)
@@ -132,7 +129,7 @@ class Conversation:
             self._announced = True
             self.emit(_started(self.waiting[0]))
 
-    def record_result(self, outcome: Outcome) -> None:
+    def record_result(self, outcome: CallOutcome) -> None:
         """Answer the first waiting call."""
         self.announce_call()
         call, text = self.waiting[0], self.fit_to_keep(outcome.text)
@@ -141,27 +138,27 @@ class Conversation:
 
     def answer_waiting(self, why: str) -> None:
         while self.waiting:
-            self.record_result(Outcome(f"Not run: {why}", "not_run"))
+            self.record_result(CallOutcome(f"Not run: {why}", "not_run"))
 
     def prepare_for(self, provider: str) -> None:
-        """Call this before `provider` is sent anything: results that Google answered are only for Google's models."""
+        """Call this before `provider` is sent anything."""
         self.mend()
-        if provider != "google" and self._for_google_only:
-            self.record("cleared", results=sorted(self._for_google_only), provider=provider)
+        if results := self._google.to_clear_for(provider):
+            self.record("cleared", results=results, provider=provider)
 
     def record_ending(self, ending: Ending) -> None:
         self.record("ending", **asdict(ending))
-        if self.log:
-            self.log.sync()
+        if self.file:
+            self.file.sync()
 
     def mend(self) -> None:
         """Answer the calls that a kill, or a log that could not be written, left waiting."""
         if self.waiting:
             text = "The session stopped during this call, so it may or may not have run. Check before repeating it."
-            self.record_result(Outcome(text, "interrupted"))
+            self.record_result(CallOutcome(text, "interrupted"))
             self.answer_waiting("the session stopped first.")
 
-    def apply(self, entry: Entry) -> Event | None:
+    def apply(self, entry: SessionEntry) -> Event | None:
         """Raises ValueError, LookupError or TypeError for an entry that is malformed, or cannot follow the last."""
         if entry["n"] != self.entries + 1 or bool(self.waiting) != (entry["type"] == "result"):
             raise ValueError("out of order")
@@ -186,10 +183,7 @@ class Conversation:
                 event = Compacted("dropped", freed, f"Dropped old tool output, freeing about {freed:,} tokens.")
             case "cleared", None:
                 self._blank(cleared := typed(tuple[int, ...], entry["results"]), CLEARED)
-                self._for_google_only.difference_update(cleared)
-                count = len(cleared)
-                results = "1 result is" if count == 1 else f"{count} results are"
-                event = Cleared(count, f"{results} no longer sent: only Google's models may see Google's results.")
+                event = Cleared(len(cleared), self._google.note_cleared(cleared))
             case "recap", UserMessage() as message:
                 event = self._apply_recap(message, entry)
             case "spend", None:
@@ -201,30 +195,26 @@ class Conversation:
         self.history += [event] if event else []
         return event
 
-    def _apply_answer(self, message: AssistantMessage, entry: Entry) -> Answered:
+    def _apply_answer(self, message: AssistantMessage, entry: SessionEntry) -> Answered:
         usage = typed(Usage, entry["usage"])
         if message.calls or message.text.strip():  # providers refuse an empty message
             self._add(Item(self.entries, "answer", message))
         self.waiting.extend(message.calls)
         self.model = f"{message.provider}:{message.model}"
-        self._claim_unsourced()
+        self._google.note_answer(message.provider)
         self.spend.add(usage)
         self.window_used = usage.input_tokens + usage.output_tokens if usage.input_tokens else self.window_used
         return Answered(message.text, typed(str, entry["stop"]), self.model, usage)
 
-    def _apply_result(self, message: ToolResult, entry: Entry) -> CallFinished:
+    def _apply_result(self, message: ToolResult, entry: SessionEntry) -> CallFinished:
         if (call := self.waiting.popleft()).id != message.call_id:
             raise ValueError("the result of another call")
         self._announced = False
         services, read, searched, found_tools = (
             typed(tuple[str, ...], entry.get(key, [])) for key in ("services", "read", "searched", "found_tools")
         )
-        self._add(Item(self.entries, "result", message, services, () if "google" in services else read))
-        if "google" in services:
-            self._for_google_only.add(self.entries)
-        elif not services:
-            self._unsourced.append(self.entries)
-            self._claim_unsourced()
+        self._add(Item(self.entries, "result", message, services, () if is_googles(services) else read))
+        self._google.note_result(self.entries, services)
         texts = [each if isinstance(each, str) else message.text[each[0] : each[1]] for each in entry.get("texts", ())]
         self.evidence.add(read=read, searched=searched, texts=texts)
         if call.name.startswith("web_"):
@@ -235,7 +225,7 @@ class Conversation:
         self.history.append(_started(call))
         return CallFinished(call.id, call.name, message.text, typed(str | None, entry.get("error")), services, cost_usd)
 
-    def _apply_recap(self, message: UserMessage, entry: Entry) -> Compacted:
+    def _apply_recap(self, message: UserMessage, entry: SessionEntry) -> Compacted:
         recap = Item(self.entries, "recap", message, urls=typed(tuple[str, ...], entry["urls"]))
         replaced = set(typed(tuple[int, ...], entry["replaces"]))
         for earlier, item in pairwise(self.items):
@@ -244,15 +234,9 @@ class Conversation:
         freed = self._rewrite([recap, *(item for item in self.items if item.number not in replaced)])
         return Compacted("recap", freed, f"Replaced earlier messages by a recap, freeing about {freed:,} tokens.")
 
-    def _claim_unsourced(self) -> None:
-        """A result of unknown source counts as Google's once the session has been with Google."""
-        if self.model and self.model.startswith("google:"):
-            self._for_google_only.update(self._unsourced)
-            self._unsourced = []
-
     def _add(self, item: Item) -> None:
         self.items.append(item)
-        self.window_used += tokens_in([item.message])
+        self.window_used += estimate_tokens([item.message])
 
     def _blank(self, numbers: Iterable[int], text: str) -> int:
         chosen = set(numbers)
@@ -267,17 +251,17 @@ class Conversation:
 
     def _rewrite(self, items: list[Item]) -> int:
         """Change what is sent, and return the tokens that this frees."""
-        before = tokens_in(self.messages)
+        before = estimate_tokens(self.messages)
         for item in items:
             item.message = without_bound_reasoning(item.message)
         self.items = items
-        after = tokens_in(self.messages)
+        after = estimate_tokens(self.messages)
         if after < before:  # in proportion, since the provider's count may be far from the estimate
             self.window_used = max(after, self.window_used * after // before)
         return max(before - after, 0)
 
 
-def tokens_in(messages: Iterable[Message]) -> int:
+def estimate_tokens(messages: Iterable[Message]) -> int:
     """An estimate. Reasoning is left out, as most providers do not count what is sent back."""
     size = images = 0
     for message in messages:

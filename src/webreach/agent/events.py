@@ -5,7 +5,8 @@ from collections.abc import Callable
 from dataclasses import asdict, dataclass
 from typing import Any, Literal
 
-from webreach.agent.citations import CitedUrl, Suggestion
+from webreach.agent.citations import CitedUrl
+from webreach.agent.google_terms import Suggestion
 from webreach.errors import NoRoom, RecapIncomplete, UserDeclined, WebError
 from webreach.models.interface import ReasoningDelta, Retrying, SpeedLowered, TextDelta, Usage
 from webreach.policy.display import visible_line

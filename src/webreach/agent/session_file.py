@@ -18,7 +18,7 @@ from webreach.policy.display import visible_line
 FORMAT = "webreach-session"
 FORMAT_VERSION = 1
 
-Entry = dict[str, Any]
+SessionEntry = dict[str, Any]
 
 _DAMAGE = (ValueError, LookupError, TypeError, OverflowError, RecursionError)
 _ENDS = (b"}\n", b"}\r\n")
@@ -30,7 +30,10 @@ def now() -> str:
 
 
 def typed(kind: Any, value: Any) -> Any:
-    """A value from JSON as a `kind`, or TypeError. A dataclass ignores keys that a later release may add."""
+    """A value from JSON as a `kind`, or TypeError. A dataclass ignores keys that a later release may add.
+
+    pydantic could do this, but loading it would make the chat's first prompt after a resume some 50 ms later.
+    """
     origin = get_origin(kind)
     if origin is tuple and isinstance(value, list):
         return tuple(typed(get_args(kind)[0], each) for each in value)
@@ -44,7 +47,7 @@ def typed(kind: Any, value: Any) -> Any:
     raise TypeError(f"not {kind}")
 
 
-class SessionLog:
+class SessionFile:
     """The file is made with the first entry, so that opening a chat and leaving keeps nothing."""
 
     def __init__(self, path: Path, workspace: Path) -> None:
@@ -53,7 +56,7 @@ class SessionLog:
         self._descriptor: int | None = None
         self._size = 0
 
-    def replay(self, apply: Callable[[Entry], object]) -> None:
+    def replay(self, apply: Callable[[SessionEntry], object]) -> None:
         """Take the file over and hand each entry to `apply`. It is changed only once all of it has proved sound."""
         try:
             self._read(self._open(0), apply)
@@ -63,9 +66,9 @@ class SessionLog:
                 raise SessionError(f"{self.path} cannot be opened for writing: {error.strerror}.") from None
             raise
 
-    def append(self, entry: Entry) -> None:
+    def append(self, entry: SessionEntry) -> None:
         """Once this returns, a kill cannot lose the entry. If it raises, the file is as it was."""
-        data = _line(entry)
+        data = json.dumps(entry, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
         if not self._size:
             header = {"format": FORMAT, "version": FORMAT_VERSION, "id": self.path.stem, "created": now()}
             data = json.dumps(header | {"workspace": str(self._workspace)}).encode() + b"\n" + data
@@ -116,7 +119,7 @@ class SessionLog:
             raise SessionInUse(f"Session {self.path.stem} is open elsewhere. Close it there first.") from None
         return self._descriptor
 
-    def _read(self, descriptor: int, apply: Callable[[Entry], object]) -> None:
+    def _read(self, descriptor: int, apply: Callable[[SessionEntry], object]) -> None:
         ended = True
         with open(descriptor, "rb", closefd=False) as file:
             for number, line in enumerate(file, 1):
@@ -138,7 +141,7 @@ class SessionLog:
         if not ended:
             self._size += os.write(descriptor, b"\n")
 
-    def _check_header(self, header: Entry) -> None:
+    def _check_header(self, header: SessionEntry) -> None:
         if header["format"] != FORMAT:
             raise ValueError
         if header["version"] != FORMAT_VERSION:
@@ -159,13 +162,9 @@ def _lock(descriptor: int) -> None:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
 
 
-def _parse(line: bytes) -> Entry:
-    entry: Entry = typed(dict, json.loads(line.decode("utf-8-sig")))
+def _parse(line: bytes) -> SessionEntry:
+    entry: SessionEntry = typed(dict, json.loads(line.decode("utf-8-sig")))
     return entry
-
-
-def _line(entry: Entry) -> bytes:
-    return json.dumps(entry, ensure_ascii=False, separators=(",", ":")).encode() + b"\n"
 
 
 @dataclass(frozen=True, slots=True)

@@ -5,13 +5,13 @@ from collections.abc import Callable, Coroutine
 from contextlib import suppress
 from dataclasses import asdict, replace
 
-from webreach.agent.citations import Suggestion
 from webreach.agent.compaction import is_full, make_room, recap, room_for_result
 from webreach.agent.conversation import Conversation, utf8_size
 from webreach.agent.events import LINES, Ending, EndingKind
+from webreach.agent.google_terms import Suggestion
 from webreach.agent.instructions import INSTRUCTIONS, facts_of, facts_text
-from webreach.agent.tools.outcome import Outcome
-from webreach.agent.tools.toolset import Toolset
+from webreach.agent.tools.agent_tools import AgentTools
+from webreach.agent.tools.outcome import CallOutcome
 from webreach.agent.user import User, UserInterrupt
 from webreach.config.providers import PROVIDERS
 from webreach.config.routes import route_to
@@ -19,7 +19,6 @@ from webreach.errors import NoRoom, SessionError, WebError, WindowFull
 from webreach.models.interface import Model, Reply, StreamEvent, TextDelta, Usage
 from webreach.models.messages import AssistantMessage, Text, ToolCall, UserMessage
 from webreach.services.results import Citation
-from webreach.tools.text import suggestion_links
 from webreach.web import Web
 
 MAX_TOOL_OUTPUT_BYTES = 4 * 1024 * 1024
@@ -28,12 +27,14 @@ MAX_REQUESTS_FOR_ROOM = 4
 
 _CUT_SHORT = "your last answer filled the window and was cut. There is room now: give it again, whole."
 _NOT_RUN = {"declined": "the user declined an earlier call.", "interrupted": "the user interrupted the turn."}
-_STOPPED = Outcome("Interrupted by the user before it finished. A request may already have been sent.", "interrupted")
+_STOPPED = CallOutcome(
+    "Interrupted by the user before it finished. A request may already have been sent.", "interrupted"
+)
 
 
 class Turn:
     def __init__(
-        self, conversation: Conversation, tools: Toolset, web: Web, user: User, model: Callable[[], Model]
+        self, conversation: Conversation, tools: AgentTools, web: Web, user: User, model: Callable[[], Model]
     ) -> None:
         """`model` raises if there is none to use, which is an ending like any other."""
         self.conversation, self.tools, self.web, self.user, self.model = conversation, tools, web, user, model
@@ -160,14 +161,12 @@ class Turn:
         except Exception as error:
             if error is self.user.ask_error:
                 raise
-            outcome = Outcome.of_fault(error)
+            outcome = CallOutcome.of_fault(error)
         self.conversation.record_result(self.tools.with_bill(outcome))
         self._tool_output_bytes += utf8_size(outcome.text) + sum(len(image.base64) for image in outcome.images)
         self._unanswered += () if self.user.is_there else outcome.unanswered
-        self._citations += outcome.citations
-        self._suggestions += [
-            Suggestion(*link) for html in outcome.search_suggestions for link in suggestion_links(html)
-        ]
+        self._citations += outcome.google_citations
+        self._suggestions += outcome.google_suggestions
 
     def _is_spent(self) -> bool:
         ceiling = self.settings.agent.spend_ceiling

@@ -15,13 +15,6 @@ if TYPE_CHECKING:
     from webreach.agent.agent import Agent
 
 
-def on_termination(stop: Callable[[], object]) -> None:
-    if sys.platform != "win32":
-        for number in (signal.SIGTERM, signal.SIGHUP):
-            if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
-                asyncio.get_running_loop().add_signal_handler(number, stop)
-
-
 def add_agent_flags(parser: argparse.ArgumentParser) -> None:
     parser.add_argument(
         "--model", metavar="PROVIDER:NAME", help="the model (default: a resumed session's own, or else agent.model)"
@@ -45,3 +38,10 @@ async def open_agent(args: argparse.Namespace) -> AsyncIterator["Agent"]:
         if args.latest or args.resume is not None:
             agent.resume(args.resume)
         yield agent
+
+
+def on_termination(stop: Callable[[], object]) -> None:
+    if sys.platform != "win32":
+        for number in (signal.SIGTERM, signal.SIGHUP):
+            if signal.getsignal(number) is not signal.SIG_IGN:  # as under nohup
+                asyncio.get_running_loop().add_signal_handler(number, stop)

@@ -13,7 +13,7 @@ from webreach.errors import UsageError
 from webreach.extraction.pool import ConversionPool
 from webreach.gate.seen import SeenTokens
 from webreach.policy.rules import Mode
-from webreach.tools.toolbox import Toolbox, ToolResult
+from webreach.tools.toolbox import Toolbox, ToolOutput
 from webreach.web import Web
 
 _NO_FLAGS = ("for_model", "run", "whole_parser", "commands", "pool")
@@ -22,7 +22,8 @@ _NO_FLAGS = ("for_model", "run", "whole_parser", "commands", "pool")
 def run_for_model(args: argparse.Namespace, tool: str, arguments: Mapping[str, Any], read: Sequence[str] = ()) -> int:
     """`arguments` are the tool's, and `read` names the other flags that they were made from."""
     taken = {*arguments, *read, *_NO_FLAGS}
-    if others := [name for name, value in vars(args).items() if name not in taken and _is_given(value)]:
+    given = (name for name, value in vars(args).items() if value is not None and value is not False)
+    if others := [name for name in given if name not in taken]:
         flags = ", ".join(f"--{name.replace('_', '-')}" for name in others)
         raise UsageError(
             f"{flags} cannot be used with --for-model, which takes only the arguments of {tool}. Nothing was sent. "
@@ -33,11 +34,7 @@ def run_for_model(args: argparse.Namespace, tool: str, arguments: Mapping[str, A
     return result.error.exit_status if result.error else 0
 
 
-def _is_given(value: object) -> bool:
-    return value is not None and value is not False
-
-
-async def _call(tool: str, arguments: Mapping[str, Any], pool: ConversionPool) -> ToolResult:
+async def _call(tool: str, arguments: Mapping[str, Any], pool: ConversionPool) -> ToolOutput:
     # Nobody is asked: the terminal, if there is one, is the agent's, and it could give itself the yes.
     async with Web(Settings.load(), mode=Mode.HOST, pool=pool) as web:
         # A signed link that one command printed is followed by the next. Without the file, it needs a yes.

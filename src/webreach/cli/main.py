@@ -1,13 +1,13 @@
 """The `webreach` command: pick a subcommand, run it, and turn its ending into an exit status."""
 
 import argparse
-import gc
 import os
 import sys
 from collections.abc import Sequence
 from importlib import import_module
 from typing import TYPE_CHECKING, NoReturn
 
+from webreach import collector
 from webreach.cli.output import Parser, report, use_utf8
 from webreach.errors import WebError
 from webreach.version import __version__
@@ -77,13 +77,13 @@ def _pool_for(command: str) -> "ConversionPool | None":
 
 
 def run_process() -> NoReturn:
-    """The entry point. Most of a short command's life is importing, and nearly all that it makes lives to the end."""
-    gc.set_threshold(200_000)
+    """The entry point, with all that concerns the whole process."""
     command = "".join(sys.argv[1:2])
+    collector.tune_for_start(command)
     if command not in ("ask", "chat"):  # the agent's commands inherit the environment
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")  # NumPy would start a thread for each core, to no use
     status = main()
-    gc.freeze()  # or the interpreter sweeps it all on its way out
+    collector.tune_for_exit()
     sys.exit(status)
 
 

@@ -10,11 +10,15 @@ from rich.table import Table
 from webreach.policy.display import visible
 
 
-def new_parser() -> MarkdownIt:
-    # Rich drops HTML, and an entity could spell a character that `visible` has just ruled out. Both stay text.
-    parser = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("entity")
-    vars(parser)["normalizeLinkText"] = str  # so could a percent escape in a bare link, if it were decoded for display
-    return parser
+class MarkdownParser(MarkdownIt):
+    def __init__(self) -> None:
+        # Rich drops HTML, and an entity could spell a character that `visible` has just ruled out. Both stay text.
+        super().__init__("commonmark", {"html": False})
+        self.enable(["table", "strikethrough"]).disable("entity")
+
+    def normalizeLinkText(self, link: str) -> str:
+        """A percent escape in a bare link could spell such a character too, if it were decoded for display."""
+        return link
 
 
 class _WholeTable(markdown.TableElement):
@@ -35,4 +39,4 @@ class Markdown(markdown.Markdown):
 
     def __init__(self, text: str) -> None:
         super().__init__("", code_theme="ansi_dark")
-        self.parsed = new_parser().parse(visible(text))
+        self.parsed = MarkdownParser().parse(visible(text))

@@ -16,34 +16,9 @@ if TYPE_CHECKING:
 DELAY_SECONDS = 0.3
 
 
-async def ask_on_terminal(question: Question) -> Answer | None:
-    if not (sys.stdin.isatty() and sys.stderr.isatty()):
-        return None
-    _drop_typed_ahead()
-    note(f"{question.text}\nAsked because of {question.reason}.")
-    session = f", [s] yes for {question.grant} in this session" if question.grant else ""
-    print(f"Allow? [y] yes{session}, [n] no: ", end="", file=sys.stderr, flush=True)
-    # Unbuffered, so that a read still waiting after Ctrl-C holds no lock when the process ends.
-    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as terminal:  # noqa: ASYNC230
-        typed = (await in_thread(terminal.readline)).strip().lower()
-    return {b"y": Answer.ONCE, b"yes": Answer.ONCE, b"s": Answer.SESSION}.get(typed, Answer.NO)
+class ProgressBar:
+    """It appears only if the work is slow, and makes way for a question."""
 
-
-def _drop_typed_ahead() -> None:
-    """What was typed before a question is no answer to it."""
-    if sys.platform == "win32":
-        import msvcrt
-
-        while msvcrt.kbhit():
-            msvcrt.getwch()
-    else:
-        import termios
-
-        with suppress(termios.error):
-            termios.tcflush(sys.stdin, termios.TCIFLUSH)
-
-
-class Progress:
     def __init__(self, label: str, total: int) -> None:
         self._label = label
         self._total = total
@@ -52,7 +27,7 @@ class Progress:
         self._bar: rich.progress.Progress | None = None
         self._timer: asyncio.TimerHandle | None = None
 
-    def __enter__(self) -> "Progress":
+    def __enter__(self) -> "ProgressBar":
         if sys.stderr.isatty():
             self._timer = asyncio.get_running_loop().call_later(DELAY_SECONDS, self._appear)
         return self
@@ -102,3 +77,30 @@ class Progress:
         self._bar.add_task("", total=self._total, completed=self._done)
         if not self._pauses:
             self._bar.start()
+
+
+async def ask_on_terminal(question: Question) -> Answer | None:
+    if not (sys.stdin.isatty() and sys.stderr.isatty()):
+        return None
+    _drop_typed_ahead()
+    note(f"{question.text}\nAsked because of {question.reason}.")
+    session = f", [s] yes for {question.grant} in this session" if question.grant else ""
+    print(f"Allow? [y] yes{session}, [n] no: ", end="", file=sys.stderr, flush=True)
+    # Unbuffered, so that a read still waiting after Ctrl-C holds no lock when the process ends.
+    with open(sys.stdin.fileno(), "rb", buffering=0, closefd=False) as terminal:  # noqa: ASYNC230
+        typed = (await in_thread(terminal.readline)).strip().lower()
+    return {b"y": Answer.ONCE, b"yes": Answer.ONCE, b"s": Answer.SESSION}.get(typed, Answer.NO)
+
+
+def _drop_typed_ahead() -> None:
+    """What was typed before a question is no answer to it."""
+    if sys.platform == "win32":
+        import msvcrt
+
+        while msvcrt.kbhit():
+            msvcrt.getwch()
+    else:
+        import termios
+
+        with suppress(termios.error):
+            termios.tcflush(sys.stdin, termios.TCIFLUSH)

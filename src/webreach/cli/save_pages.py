@@ -19,7 +19,7 @@ _AS_IT_CAME = re.compile(
 )
 
 
-class Pages:
+class PageWriter:
     def __init__(self, args: argparse.Namespace, *, several: bool = False) -> None:
         self._args = args
         self._several = several
@@ -29,7 +29,7 @@ class Pages:
         if self._path and not self._path.parent.is_dir():
             raise UsageError(f"{self._path.parent} is not a folder, so {self._path} cannot be written.")
 
-    def __enter__(self) -> "Pages":
+    def __enter__(self) -> "PageWriter":
         return self
 
     def __exit__(self, *_: object) -> None:

@@ -10,19 +10,19 @@ from webreach.config.paths import from_environment, unquoted
 from webreach.config.private_table import PrivateTable
 from webreach.config.providers import PROVIDERS, ProviderSettings
 from webreach.config.secret_variables import passwords_in, secrets_among
-from webreach.config.tables import VARIABLE, header_origin
+from webreach.config.tables import HEADER_VARIABLE, header_origin
 from webreach.errors import BadSettings, UsageError
 from webreach.policy.request import HEADER_VALUE
 from webreach.policy.secrets import Secrets
 
 
-class Key(NamedTuple):
+class ApiKey(NamedTuple):
     value: str
     source: str
     """The variable or file that it came from."""
 
     def __repr__(self) -> str:
-        return f"Key(source={self.source!r})"
+        return f"ApiKey(source={self.source!r})"
 
     @property
     def masked(self) -> str:
@@ -47,19 +47,19 @@ class Keys:
         self.variables = frozenset(
             {variable for provider in PROVIDERS.values() for variable in provider.key_variables}
             | {variable for variables in self._key_variables.values() for variable in variables}
-            | {variable for template in templates for variable in VARIABLE.findall(template)}
+            | {variable for template in templates for variable in HEADER_VARIABLE.findall(template)}
             | set(other_variables)
         )
         """Every environment variable that may hold one of our secrets."""
         self._secrets: tuple[dict[str, str], Secrets] = ({}, Secrets({}))
         self._all_secrets: tuple[object, Secrets] = (None, Secrets({}))
 
-    def get(self, provider: str) -> Key | None:
+    def get(self, provider: str) -> ApiKey | None:
         for variable in self._key_variables[provider]:
             if value := _sendable(from_environment(variable), variable):
-                return Key(value, variable)
+                return ApiKey(value, variable)
         value = _sendable(self._stored().get(provider, ""), f"The {provider} key in {self._table.file}")
-        return Key(value, str(self._table.file)) if value else None
+        return ApiKey(value, str(self._table.file)) if value else None
 
     def store(self, provider: str, value: str) -> None:
         if self._table.file is None:
@@ -82,7 +82,7 @@ class Keys:
             return value
 
         templates = self._site_headers.get(origin, {})
-        return [(name, VARIABLE.sub(lambda found: fill(found[1]), text)) for name, text in templates.items()]
+        return [(name, HEADER_VARIABLE.sub(lambda found: fill(found[1]), text)) for name, text in templates.items()]
 
     def secrets(self) -> Secrets:
         """webreach's own, which no call may carry."""

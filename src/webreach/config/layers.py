@@ -12,7 +12,7 @@ from webreach.config.paths import PROJECT_FILE, from_environment
 from webreach.config.validation import BACKSLASH_HINT, Section, without_none
 from webreach.errors import BadSettings
 
-Table = Mapping[str, Any]
+TomlTable = Mapping[str, Any]
 
 MAX_FILE_BYTES = 1024 * 1024
 # For a service that is named webreach-gateway, say.
@@ -29,7 +29,7 @@ def project_files(folder: Path | str | None) -> list[Path]:
     return [each / PROJECT_FILE for each in reversed((folder, *folder.parents))]
 
 
-def read_file(path: Path) -> Table | None:
+def read_file(path: Path) -> TomlTable | None:
     try:
         if not path.exists():
             if path.is_symlink():
@@ -55,7 +55,7 @@ def read_file(path: Path) -> Table | None:
         raise BadSettings(f"{path} is not valid TOML: {error}.{hint}") from None
 
 
-def environment_layers(sections: Mapping[str, type[Section]]) -> Iterator[tuple[str, Table]]:
+def environment_layers(sections: Mapping[str, type[Section]]) -> Iterator[tuple[str, TomlTable]]:
     """WEBREACH_FETCH_MAX_CHARS sets fetch.max_chars, and WEBREACH_PROVIDERS_LOCAL_BASE_URL providers.local.base_url."""
     for variable in sorted(name for name in os.environ if name.startswith("WEBREACH_")):
         text = from_environment(variable)

@@ -1,4 +1,4 @@
-"""Where webreach keeps the user's files, and the variables that move them."""
+"""Where webreach keeps the user's files, how it writes them, and how it reads a variable."""
 
 import os
 from collections.abc import Iterator
@@ -9,52 +9,32 @@ from typing import NamedTuple
 PROJECT_FILE = ".webreach.toml"
 
 
-def from_environment(variable: str) -> str:
-    return unquoted(os.environ.get(variable, ""))
-
-
-def unquoted(text: str) -> str:
-    """Windows' `set` and `echo`, and Docker's --env-file, keep the quotes that a shell would remove."""
-    text = text.strip()
-    return text[1:-1].strip() if text[:1] in ("'", '"') and text.find(text[0], 1) == len(text) - 1 else text
-
-
 class Paths(NamedTuple):
-    config_dir: Path
-    state_dir: Path
+    config_file: Path
+    keys_file: Path
+    consent_file: Path
+    log_file: Path
+    prompts_file: Path
+    seen_tokens_file: Path
+    sessions_dir: Path
 
     @classmethod
     def of_user(cls) -> "Paths":
         if home := from_environment("WEBREACH_HOME"):
-            folder = Path(home).expanduser().absolute()
-            return cls(folder, folder)
-        import platformdirs
+            config = state = Path(home).expanduser().absolute()
+        else:
+            from platformdirs import user_config_path, user_state_path
 
-        return cls(platformdirs.user_config_path("webreach", False), platformdirs.user_state_path("webreach", False))
-
-    @property
-    def config_file(self) -> Path:
-        return self.config_dir / "config.toml"
-
-    @property
-    def keys_file(self) -> Path:
-        return self.config_dir / "keys.json"
-
-    @property
-    def consent_file(self) -> Path:
-        return self.config_dir / "consent.json"
-
-    @property
-    def log_file(self) -> Path:
-        return self.state_dir / "log.jsonl"
-
-    @property
-    def seen_tokens_file(self) -> Path:
-        return self.state_dir / "seen-tokens"
-
-    @property
-    def sessions_dir(self) -> Path:
-        return self.state_dir / "sessions"
+            config, state = user_config_path("webreach", False), user_state_path("webreach", False)
+        return cls(
+            config_file=config / "config.toml",
+            keys_file=config / "keys.json",
+            consent_file=config / "consent.json",
+            log_file=state / "log.jsonl",
+            prompts_file=state / "prompts.jsonl",
+            seen_tokens_file=state / "seen-tokens",
+            sessions_dir=state / "sessions",
+        )
 
 
 @contextmanager
@@ -85,3 +65,13 @@ def write_private(path: Path, text: str) -> None:
         Path(draft).replace(path)
     finally:
         Path(draft).unlink(missing_ok=True)
+
+
+def from_environment(variable: str) -> str:
+    return unquoted(os.environ.get(variable, ""))
+
+
+def unquoted(text: str) -> str:
+    """Windows' `set` and `echo`, and Docker's --env-file, keep the quotes that a shell would remove."""
+    text = text.strip()
+    return text[1:-1].strip() if text[:1] in ("'", '"') and text.find(text[0], 1) == len(text) - 1 else text

@@ -37,6 +37,8 @@ PROVIDERS = {
 SEARCH_SERVICES = ("searxng", "brave", "tavily", "exa", "duckduckgo")
 """In the order that `auto` prefers them."""
 VENDORS = tuple(name for name in PROVIDERS if name not in SEARCH_SERVICES)
+KEY_HOLDERS = tuple(name for name, provider in PROVIDERS.items() if provider.key_variables or name == "local")
+"""Those that a key can be stored for."""
 
 
 def parse_model(text: str) -> tuple[str, str]:
@@ -70,11 +72,7 @@ def check_variable_name(name: str) -> None:
         raise ValueError("must be the name of an environment variable; store a key itself with `webreach login`")
 
 
-class ProviderSettings(Section):
-    """The table [providers.NAME]."""
-
-    name = "providers.NAME"
-
+class ProviderSettings(Section, name="providers.NAME"):
     base_url: str | None = setting(None, check=check_base_url)
     api_key_env: str | None = setting(None, check=check_variable_name)
     training: Literal["ask", "allow"] = "ask"

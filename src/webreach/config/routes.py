@@ -3,7 +3,7 @@
 import re
 from dataclasses import dataclass, field, replace
 
-from webreach.config.keys import Key
+from webreach.config.keys import ApiKey
 from webreach.config.providers import PROVIDERS
 from webreach.config.settings import Settings
 from webreach.errors import BadSettings
@@ -18,7 +18,7 @@ class Route:
     provider: str
     base_url: str
     model: str = ""
-    key: Key | None = None
+    key: ApiKey | None = None
     to: Destination = field(init=False, repr=False)
     """`base_url`, parsed."""
 

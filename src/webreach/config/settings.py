@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, TypeVar
 
 from webreach.config.keys import Keys
-from webreach.config.layers import Table, environment_layers, project_files, read_file
+from webreach.config.layers import TomlTable, environment_layers, project_files, read_file
 from webreach.config.paths import Paths
 from webreach.config.providers import PROVIDERS, ProviderSettings
 from webreach.config.tables import (
@@ -62,7 +62,7 @@ class Settings:
         object.__setattr__(self, "providers", providers)
 
     @classmethod
-    def load(cls, overrides: Table | None = None, *, project: Path | str | None = None) -> "Settings":
+    def load(cls, overrides: TomlTable | None = None, *, project: Path | str | None = None) -> "Settings":
         """The user's file, then project files down to `project` (the current folder), the environment, `overrides`."""
         if not isinstance(overrides, Mapping | None):
             raise BadSettings("Settings.load() takes tables, not a file. To read another folder, set WEBREACH_HOME.")
@@ -80,7 +80,7 @@ class Settings:
             settings = settings.merged(table, source=variable)
         return settings.merged(overrides or {})
 
-    def merged(self, table: Table, *, source: str | None = None) -> "Settings":
+    def merged(self, table: TomlTable, *, source: str | None = None) -> "Settings":
         """A copy with a table, shaped like the TOML file, laid on top."""
         changes: dict[str, Any] = {}
         try:
@@ -157,7 +157,7 @@ def _require_known(table: Any, known: Iterable[str], prefix: str) -> None:
         raise BadSettings(f"{prefix}{visible_line(str(key), 80)} is not a setting. {hint}")
 
 
-def _require_tighter(table: Table, before: Settings, after: Settings, file: Path) -> None:
+def _require_tighter(table: TomlTable, before: Settings, after: Settings, file: Path) -> None:
     """A cloned repository must not be able to open an address, move an endpoint or name a key."""
     for name, values in table.items():
         tests = {key.name: key.metadata.get("tighter") for key in fields(SECTIONS[name])} if name in SECTIONS else {}

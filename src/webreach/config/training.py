@@ -3,6 +3,7 @@
 import logging
 import os
 from contextlib import suppress
+from hashlib import sha256
 
 from webreach.config.private_table import PrivateTable
 from webreach.config.routes import Route
@@ -71,6 +72,4 @@ def _name(route: Route) -> str:
 
 
 def _seal(route: Route, salt: str) -> str:
-    import hashlib
-
-    return f"{salt}:{hashlib.sha256((salt + (route.key.value if route.key else '')).encode()).hexdigest()}"
+    return f"{salt}:{sha256((salt + (route.key.value if route.key else '')).encode()).hexdigest()}"

@@ -4,7 +4,6 @@ A message is a line of JSON followed by bytes. Nothing is pickled: the child rea
 """
 
 import faulthandler
-import gc
 import json
 import os
 import queue
@@ -13,6 +12,7 @@ import threading
 import time
 from typing import IO, Any
 
+from webreach import collector
 from webreach.errors import WebError
 from webreach.extraction.job import WARM_UP, Job
 
@@ -39,7 +39,7 @@ def receive(pipe: IO[bytes]) -> Message | None:
 
 
 def serve(warm: bool) -> None:
-    gc.set_threshold(50_000)  # collecting in the midst of imports, or of a page, finds next to nothing
+    collector.tune_for_worker()
     # Whatever a library prints must not land among the replies.
     replies = os.fdopen(os.dup(1), "wb")
     os.dup2(2, 1)

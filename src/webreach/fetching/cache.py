@@ -16,7 +16,7 @@ MAX_REDIRECTS_HELD = 4096
 REVALIDATION_SECONDS = 3600
 """How much longer a page is held if its server can say that it has not changed."""
 
-Key = tuple[Request, str | None]
+_Key = tuple[Request, str | None]
 """A request, and the session or vendor that it is private to."""
 
 
@@ -41,8 +41,8 @@ class PageCache:
     def __init__(self, max_bytes: int, max_age_seconds: float) -> None:
         self._max_bytes = max_bytes
         self._max_age_seconds = max_age_seconds
-        self._pages: OrderedDict[Key, tuple[Fetched, int]] = OrderedDict()
-        self._redirects: FIFOCache[Key, tuple[tuple[Request, ...], Request, float]] = FIFOCache(MAX_REDIRECTS_HELD)
+        self._pages: OrderedDict[_Key, tuple[Fetched, int]] = OrderedDict()
+        self._redirects: FIFOCache[_Key, tuple[tuple[Request, ...], Request, float]] = FIFOCache(MAX_REDIRECTS_HELD)
         self.size_bytes = 0
 
     def get(self, request: Request, session: str) -> Fetched | None:
@@ -113,11 +113,11 @@ class PageCache:
                 break
             self._drop(oldest)
 
-    def _keys_of(self, to: Destination, session: str) -> list[Key]:
+    def _keys_of(self, to: Destination, session: str) -> list[_Key]:
         """Whatever headers it was read with."""
         return [key for key in (*self._redirects, *self._pages) if key[0].to == to and key[1] in (session, None)]
 
-    def _drop(self, key: Key) -> None:
+    def _drop(self, key: _Key) -> None:
         if key in self._pages:
             self.size_bytes -= self._pages.pop(key)[1]
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from webreach.extraction.document import Document, Image
 from webreach.passages.query import Part, Passage, Query, View
-from webreach.services.results import Citation, Usage
+from webreach.services.results import Citation, ServiceUsage
 
 
 @dataclass(frozen=True, slots=True)
@@ -93,5 +93,5 @@ class HostedPage(Page):
     model: str | None = None
     verbatim: bool = True
     """False when the text is a model's account of the page."""
-    usage: Usage = field(default_factory=Usage)
+    usage: ServiceUsage = field(default_factory=ServiceUsage)
     citations: tuple[Citation, ...] = ()

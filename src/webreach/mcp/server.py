@@ -15,7 +15,7 @@ from mcp.server import Server, ServerRequestContext
 from webreach.errors import Busy, InternalError, Interrupted
 from webreach.mcp.questions import Asker, InputNeeded, asker
 from webreach.tools.schemas import ToolDefinition
-from webreach.tools.toolbox import Toolbox, ToolResult
+from webreach.tools.toolbox import Toolbox, ToolOutput
 from webreach.version import __version__
 
 PROGRESS_SECONDS = 1
@@ -57,7 +57,7 @@ class Calls:
         self._is_abandoned = is_abandoned
         self._caller_of = caller_of
         self._max_calls = max_calls
-        self._running: set[asyncio.Task[ToolResult | InputNeeded]] = set()
+        self._running: set[asyncio.Task[ToolOutput | InputNeeded]] = set()
 
     async def answer(
         self, context: ServerRequestContext[Any], params: types.CallToolRequestParams
@@ -86,9 +86,9 @@ class Calls:
 
     async def _run(
         self, caller: Caller, context: ServerRequestContext[Any], params: types.CallToolRequestParams
-    ) -> ToolResult | InputNeeded:
+    ) -> ToolOutput | InputNeeded:
         if self._max_calls and len(self._running) >= self._max_calls:
-            return ToolResult.of_error(
+            return ToolOutput.of_error(
                 Busy("The gateway is at gateway.max_calls. Nothing was sent. Try again in a few seconds.")
             )
         task = asyncio.create_task(_call(caller, context, params))
@@ -98,7 +98,7 @@ class Calls:
             seconds = 0
             while not (await asyncio.wait([task], timeout=PROGRESS_SECONDS))[0]:
                 if self._is_abandoned and await self._is_abandoned(context):
-                    return ToolResult.of_error(
+                    return ToolOutput.of_error(
                         Interrupted("The client cancelled the call. The request may have been sent.")
                     )
                 seconds += PROGRESS_SECONDS
@@ -106,7 +106,7 @@ class Calls:
         finally:
             task.cancel()
         if task.cancelled():
-            return ToolResult.of_error(Interrupted("The server is shutting down. The request may have been sent."))
+            return ToolOutput.of_error(Interrupted("The server is shutting down. The request may have been sent."))
         return task.result()
 
 
@@ -126,7 +126,7 @@ def build_server(definitions: dict[str, ToolDefinition], calls: Calls) -> Server
 
 async def _call(
     caller: Caller, context: ServerRequestContext[Any], params: types.CallToolRequestParams
-) -> ToolResult | InputNeeded:
+) -> ToolOutput | InputNeeded:
     try:
         asker.set(Asker(context, params, lasting=caller.lasting))
         return await caller.toolbox.call(params.name, params.arguments or {})
@@ -136,7 +136,7 @@ async def _call(
         _log.exception("internal_error")
         # An unforeseen message could hold anything, so the model gets only its type.
         kind = type(error).__name__
-        return ToolResult.of_error(
+        return ToolOutput.of_error(
             InternalError(f"webreach failed unexpectedly ({kind}). Its log says more. Try another source.")
         )
 
@@ -148,7 +148,7 @@ def _describe(tool: ToolDefinition) -> types.Tool:
     return types.Tool(name=tool.name, description=tool.description, input_schema=tool.schema, annotations=hints)
 
 
-def _reply(result: ToolResult) -> types.CallToolResult:
+def _reply(result: ToolOutput) -> types.CallToolResult:
     """The text goes once. Structured content would make many clients show the model every page twice."""
     text = result.text.encode(errors="replace").decode()  # a lone surrogate would end the SDK's writer
     content: list[types.ContentBlock] = [types.TextContent(type="text", text=text)]

@@ -8,7 +8,7 @@ import json
 from collections.abc import Iterator
 
 from webreach.services.reply import decode_json
-from webreach.services.sse import DONE, Event
+from webreach.services.sse import DONE, StreamEvent
 
 
 class Stream:
@@ -22,15 +22,15 @@ class Stream:
         self.calling = False
         """Part of a tool call has arrived."""
 
-    def error_in(self, event: Event) -> object:
+    def error_in(self, event: StreamEvent) -> object:
         """The failure that an event reports inside a 200."""
         return event.get("error") or (event if event.get("type") == "error" else None)
 
-    def mend(self, event: Event) -> list[Event]:
+    def mend(self, event: StreamEvent) -> list[StreamEvent]:
         """The events that the library gets in place of this one."""
         raise NotImplementedError
 
-    def closing(self) -> list[Event]:
+    def closing(self) -> list[StreamEvent]:
         """What was held back until the end of a complete reply."""
         return []
 
@@ -42,7 +42,7 @@ class MessagesStream(Stream):
         super().__init__()
         self._known_blocks: set[int] = set()
 
-    def mend(self, event: Event) -> list[Event]:
+    def mend(self, event: StreamEvent) -> list[StreamEvent]:
         match event:
             case {"type": "content_block_delta", "index": index, "delta": {"type": kind}}:
                 known = kind in ("text_delta", "thinking_delta", "signature_delta", "input_json_delta")
@@ -65,7 +65,7 @@ class MessagesStream(Stream):
         return [event]
 
 
-def _message_events(message: Event) -> Iterator[Event]:
+def _message_events(message: StreamEvent) -> Iterator[StreamEvent]:
     """What a gateway that does not stream would have streamed."""
     yield {"type": "message_start", "message": {**message, "content": []}}
     for index, block in enumerate(message["content"]):
@@ -85,12 +85,12 @@ class ResponsesStream(Stream):
         self._has_deltas = False
         self._passed_on: set[object] = set()
 
-    def error_in(self, event: Event) -> object:
+    def error_in(self, event: StreamEvent) -> object:
         if event.get("type") == "response.failed":
             return event["response"].get("error") or {"code": "server_error", "message": "The response failed."}
         return super().error_in(event)
 
-    def mend(self, event: Event) -> list[Event]:
+    def mend(self, event: StreamEvent) -> list[StreamEvent]:
         match event:
             case {"type": "response.output_text.delta"}:
                 self._has_deltas = True
@@ -116,7 +116,7 @@ class ResponsesStream(Stream):
                 return self.mend({"type": f"response.{status}", "response": event})
         return []
 
-    def _whole(self, item: Event) -> list[Event]:
+    def _whole(self, item: StreamEvent) -> list[StreamEvent]:
         self._passed_on.add(id := _item_id(item))
         match item.get("type"):
             case "function_call":
@@ -129,19 +129,19 @@ class ResponsesStream(Stream):
         return []
 
 
-def _item_id(item: Event) -> object:
+def _item_id(item: StreamEvent) -> object:
     return item.get("call_id") or item.get("id")
 
 
 class InteractionsStream(Stream):
-    def error_in(self, event: Event) -> object:
+    def error_in(self, event: StreamEvent) -> object:
         match event:
             case {"interaction": {"status": "failed" | "cancelled" as status}}:
                 errors = event["interaction"].get("errors")
                 return errors[0] if errors else {"code": "api_error", "message": f"The request {status}."}
         return super().error_in(event)
 
-    def mend(self, event: Event) -> list[Event]:
+    def mend(self, event: StreamEvent) -> list[StreamEvent]:
         match event:
             case {"event_type": "step.start", "step": {"type": "function_call"}}:
                 self.calling = True
@@ -159,12 +159,12 @@ class ChatStream(Stream):
 
     def __init__(self) -> None:
         super().__init__()
-        self._calls: list[Event] = []
-        self._by_index: dict[object, Event] = {}
-        self._usage: Event | None = None
+        self._calls: list[StreamEvent] = []
+        self._by_index: dict[object, StreamEvent] = {}
+        self._usage: StreamEvent | None = None
         self._streamed = self._refused = False
 
-    def error_in(self, event: Event) -> object:
+    def error_in(self, event: StreamEvent) -> object:
         match event:
             case {"base_resp": {"status_code": code, **rest}} if code:  # MiniMax
                 return {"code": code, "message": rest.get("status_msg")}
@@ -174,8 +174,8 @@ class ChatStream(Stream):
                 return event.get("error") or {"code": "server_error", "message": why}
         return super().error_in(event)
 
-    def mend(self, event: Event) -> list[Event]:
-        choice: Event = next(iter(event.get("choices") or ()), {})
+    def mend(self, event: StreamEvent) -> list[StreamEvent]:
+        choice: StreamEvent = next(iter(event.get("choices") or ()), {})
         if event is DONE and self._streamed and not self.needs_stop_reason:
             self.stop = self.stop or "stop"
         # Servers that count as they go repeat the running total, so only the last one counts.
@@ -196,7 +196,7 @@ class ChatStream(Stream):
             mended = mended if "reasoning" in mended else {"reasoning_content": text, **mended}
         return [_chunk(mended)] if mended else []
 
-    def closing(self) -> list[Event]:
+    def closing(self) -> list[StreamEvent]:
         """The calls, each in one piece, and the usage."""
         calls = []
         for index, call in enumerate(self._calls):
@@ -208,7 +208,7 @@ class ChatStream(Stream):
             last["usage"] = self._usage | counts
         return [last]
 
-    def _add_call(self, piece: Event) -> None:
+    def _add_call(self, piece: StreamEvent) -> None:
         function = piece.get("function") or {}
         id, name, arguments = piece.get("id"), function.get("name"), function.get("arguments")
         call = self._by_index.get(piece.get("index"))
@@ -236,5 +236,5 @@ def _is_json_object(text: str) -> bool:
     return isinstance(decode_json(text.encode(errors="replace")), dict)
 
 
-def _chunk(delta: Event, stop: str | None = None) -> Event:
+def _chunk(delta: StreamEvent, stop: str | None = None) -> StreamEvent:
     return {"object": "chat.completion.chunk", "choices": [{"index": 0, "delta": delta, "finish_reason": stop}]}

@@ -31,7 +31,7 @@ from webreach.net.retry import retry_after_seconds
 from webreach.policy.destination import Destination
 from webreach.policy.request import Request
 from webreach.services.reply import MAX_ERROR_BYTES, decode_json
-from webreach.services.sse import Event, EventReader, NotEvents
+from webreach.services.sse import EventReader, NotEvents, StreamEvent
 
 MAX_REPLY_BYTES = 256 * 1024 * 1024  # each token of a long answer comes in an event of a few hundred bytes
 USAGE_SECONDS = 2
@@ -134,7 +134,7 @@ class Exchange(httpx2.AsyncBaseTransport):
                 pass
         yield b""
 
-    def _mend(self, event: Event) -> list[Event]:
+    def _mend(self, event: StreamEvent) -> list[StreamEvent]:
         if self.stream.ended:
             return []
         if error := self.stream.error_in(event):
@@ -168,6 +168,6 @@ class Exchange(httpx2.AsyncBaseTransport):
             raise ModelUnavailable(error.message) from None
 
 
-def _frame(event: Event) -> bytes:
+def _frame(event: StreamEvent) -> bytes:
     name = event.get("type") or event.get("event_type")
     return ((f"event: {name}\n" if name else "") + f"data: {json.dumps(event)}\n\n").encode()

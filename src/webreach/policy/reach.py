@@ -9,6 +9,8 @@ from webreach.errors import DomainNotAllowed, PrivateAddress
 from webreach.policy.destination import Address, Destination
 from webreach.policy.hosts import HostPattern, parse_pattern
 
+AddressRange = IPv4Network | IPv6Network
+
 METADATA = "a link-local or cloud metadata address"
 
 # Our own, because `ipaddress.is_global` passes multicast, NAT64 around loopback and more, and differs between Python
@@ -38,63 +40,6 @@ _LOCAL_SUFFIXES = (".localhost", ".local", ".localdomain", ".internal", ".lan", 
 _METADATA_NAMES = frozenset({"metadata.google.internal", "metadata.goog", "instance-data.ec2.internal"})
 
 
-Network = IPv4Network | IPv6Network
-
-
-def unwrap(address: Address) -> Address:
-    """The address that a connection really reaches: no zone id, and IPv4 taken out of mapped and NAT64 forms."""
-    if isinstance(address, IPv4Address):
-        return address
-    address = IPv6Address(int(address))
-    return _low_bits(address) if any(address in network for network in _REACHES_IPV4) else address
-
-
-def classify(address: Address) -> str | None:
-    """Say what kind of non-public address this is, or None if it is public."""
-    address = unwrap(address)
-    if isinstance(address, IPv6Address) and any(classify(inner) == METADATA for inner in _tunnelled(address)):
-        return METADATA
-    return next((kind for network, kind in _TABLE if address in network), None)
-
-
-def is_local_name(host: str) -> bool:
-    return "." not in host or host.endswith(_LOCAL_SUFFIXES)
-
-
-def is_loopback(to: Destination) -> bool:
-    return to.address.is_loopback if to.address else to.host == "localhost"
-
-
-def is_metadata_name(host: str) -> bool:
-    return host in _METADATA_NAMES
-
-
-def _low_bits(address: IPv6Address) -> IPv4Address:
-    return IPv4Address(int(address) & 0xFFFFFFFF)
-
-
-def _tunnelled(address: IPv6Address) -> list[IPv4Address]:
-    """IPv4 addresses inside forms that are not public anyway, but that `allow_private = ["*"]` would open."""
-    inner = [address.sixtofour, *(address.teredo or ())]
-    # The usual metadata address counts behind any prefix, such as an operator's own for NAT64.
-    if int(address) & 0xFFFFFFFF == 0xA9FEA9FE or any(address in network for network in _MAY_HOLD_IPV4):
-        inner.append(_low_bits(address))
-    return [each for each in inner if each]
-
-
-def parse_opening(text: str) -> HostPattern | Network:
-    """Read one entry of `allow_private`."""
-    try:
-        return ip_network(text, strict=False)
-    except ValueError:
-        if re.fullmatch(r"[\d.]+/\d+|\d+(?:\.\d+){0,2}", text):  # to a URL parser, "192.168" is 192.0.0.168
-            raise ValueError(f"{text!r} is not a whole address or range, such as 192.168.0.0/16") from None
-        pattern = parse_pattern(text)
-    if pattern.segments:
-        raise ValueError(f"{text!r} is not a host, host:port or range; to limit paths, use fetch.allowed_domains")
-    return pattern
-
-
 class Reach:
     def __init__(self, allowed_domains: Iterable[str] | None = None, allow_private: Iterable[str] = ()) -> None:
         self._domains = None if allowed_domains is None else [parse_pattern(entry) for entry in allowed_domains]
@@ -104,7 +49,7 @@ class Reach:
 
     def check(self, to: Destination) -> None:
         """Everything that can be judged without a lookup, which would itself tell a name server the name."""
-        if is_metadata_name(to.host):
+        if to.host in _METADATA_NAMES:
             raise PrivateAddress(f"{to.host} is a cloud metadata service, which no setting opens.")
         if to.address is not None:
             self.check_answers(to, [to.address])
@@ -135,11 +80,61 @@ class Reach:
         return bool(self._open_ranges) or any(each.port in (None, port) for each in addresses)
 
     def _is_open(self, address: Address, to: Destination) -> bool:
-        address = unwrap(address)
+        address = _unwrap(address)
         literal = replace(to, host=str(address))
         return any(address in network for network in self._open_ranges) or any(
             pattern.catches(literal) for pattern in self._open_hosts
         )
+
+
+def parse_opening(text: str) -> HostPattern | AddressRange:
+    """Read one entry of `allow_private`."""
+    try:
+        return ip_network(text, strict=False)
+    except ValueError:
+        if re.fullmatch(r"[\d.]+/\d+|\d+(?:\.\d+){0,2}", text):  # to a URL parser, "192.168" is 192.0.0.168
+            raise ValueError(f"{text!r} is not a whole address or range, such as 192.168.0.0/16") from None
+        pattern = parse_pattern(text)
+    if pattern.segments:
+        raise ValueError(f"{text!r} is not a host, host:port or range; to limit paths, use fetch.allowed_domains")
+    return pattern
+
+
+def classify(address: Address) -> str | None:
+    """Say what kind of non-public address this is, or None if it is public."""
+    address = _unwrap(address)
+    if isinstance(address, IPv6Address) and any(classify(inner) == METADATA for inner in _tunnelled(address)):
+        return METADATA
+    return next((kind for network, kind in _TABLE if address in network), None)
+
+
+def is_local_name(host: str) -> bool:
+    return "." not in host or host.endswith(_LOCAL_SUFFIXES)
+
+
+def is_loopback(to: Destination) -> bool:
+    return to.address.is_loopback if to.address else to.host == "localhost"
+
+
+def _unwrap(address: Address) -> Address:
+    """The address that a connection really reaches: no zone id, and IPv4 taken out of mapped and NAT64 forms."""
+    if isinstance(address, IPv4Address):
+        return address
+    address = IPv6Address(int(address))
+    return _low_bits(address) if any(address in network for network in _REACHES_IPV4) else address
+
+
+def _low_bits(address: IPv6Address) -> IPv4Address:
+    return IPv4Address(int(address) & 0xFFFFFFFF)
+
+
+def _tunnelled(address: IPv6Address) -> list[IPv4Address]:
+    """IPv4 addresses inside forms that are not public anyway, but that `allow_private = ["*"]` would open."""
+    inner = [address.sixtofour, *(address.teredo or ())]
+    # The usual metadata address counts behind any prefix, such as an operator's own for NAT64.
+    if int(address) & 0xFFFFFFFF == 0xA9FEA9FE or any(address in network for network in _MAY_HOLD_IPV4):
+        inner.append(_low_bits(address))
+    return [each for each in inner if each]
 
 
 def _how_to_open(to: Destination, address: Address | None) -> str:

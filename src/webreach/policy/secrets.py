@@ -1,4 +1,4 @@
-"""Find the user's own secrets in text that is about to leave, or to be shown."""
+"""Find the user's secrets, and well-known kinds of token, in text that is about to leave or to be shown."""
 
 import json
 import re
@@ -7,6 +7,16 @@ from collections.abc import Container, Iterator, Mapping
 from copy import copy
 from typing import Self
 from urllib.parse import quote, unquote
+
+# Shorter values, such as the "none" that a local server takes as its key, would match ordinary text.
+MIN_SECRET_CHARS = 8
+MASK = "[secret]"
+
+# Wrapped base64 and spaced hex still decode. A form turns base64's "+" into a space, and JSON escapes "/" and quotes.
+_SEPARATORS = b" \t\r\n:+\\"
+_ESCAPED = r"&#?\w{1,8};|%[0-9A-Fa-f]{2}|\\u00[0-9A-Fa-f]{2}|\\\W"
+_EVER_LARGER = (r"[^\s&?\"'<>]+", r"[^\n]+", r"(?s).+")  # a word, a line, all
+_TO_URL_SAFE = str.maketrans("+/", "-_")
 
 _WORD, _URL_SAFE = "[A-Za-z0-9]", "[A-Za-z0-9_-]"
 _BREAK = r"(?:\s|\\[nr]){0,16}+"
@@ -43,25 +53,6 @@ _SHAPES = (
 )
 # Not inside a word, though an escape such as %20 or \n may end just before it.
 _START = r"(?:(?<!{word}{prefix})|(?<=%[0-9A-Fa-f]{{2}}{prefix})|(?<=\\[nrt]{prefix}))"
-
-
-def tokens_in(text: str) -> Iterator[tuple[str, str]]:
-    """Each token, and what it is. Most text has none of the prefixes, and no pattern is compiled for it."""
-    for kind, prefixes, rest in _SHAPES:
-        for prefix in (re.escape(each) for each in prefixes if each in text):
-            pattern = f"{prefix}{_START.format(word=_WORD, prefix=prefix)}{rest}(?!{_WORD})"
-            yield from ((token, kind) for token in re.findall(pattern, text))
-
-
-# Shorter values, such as the "none" that a local server takes as its key, would match ordinary text.
-MIN_SECRET_CHARS = 8
-MASK = "[secret]"
-
-# Wrapped base64 and spaced hex still decode. A form turns base64's "+" into a space, and JSON escapes "/" and quotes.
-_SEPARATORS = b" \t\r\n:+\\"
-_ESCAPED = r"&#?\w{1,8};|%[0-9A-Fa-f]{2}|\\u00[0-9A-Fa-f]{2}|\\\W"
-_EVER_LARGER = (r"[^\s&?\"'<>]+", r"[^\n]+", r"(?s).+")  # a word, a line, all
-_TO_URL_SAFE = str.maketrans("+/", "-_")
 
 
 class Secrets:
@@ -111,12 +102,22 @@ class Secrets:
 
     def _tokens_in(self, text: str) -> dict[str, str]:
         public = self._public_tokens
-        return {} if public is None else {token: kind for token, kind in tokens_in(text) if token not in public}
+        return (
+            {} if public is None else {token: kind for token, kind in _shaped_like_tokens(text) if token not in public}
+        )
 
 
 def tokens_spelt_in(text: str) -> set[str]:
     """In every reading that `Secrets` would try."""
-    return {token for reading in _readings(text) for token, _ in tokens_in(reading)}
+    return {token for reading in _readings(text) for token, _ in _shaped_like_tokens(reading)}
+
+
+def _shaped_like_tokens(text: str) -> Iterator[tuple[str, str]]:
+    """Each token, and what it is. Most text has none of the prefixes, and no pattern is compiled for it."""
+    for kind, prefixes, rest in _SHAPES:
+        for prefix in (re.escape(each) for each in prefixes if each in text):
+            pattern = f"{prefix}{_START.format(word=_WORD, prefix=prefix)}{rest}(?!{_WORD})"
+            yield from ((token, kind) for token in re.findall(pattern, text))
 
 
 def _readings(text: str) -> Iterator[str]:

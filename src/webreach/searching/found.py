@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
-from webreach.services.results import Citation, Result, Usage
+from webreach.services.results import Citation, Result, ServiceUsage
 
 MAX_READ = 10
 PASSAGE_CHARS = 6000
@@ -47,7 +47,7 @@ class Found:
     answer: str | None = None
     """The service's direct answer. With `model`, that model wrote it."""
     cached: bool = False
-    usage: Usage = field(default_factory=Usage)
+    usage: ServiceUsage = field(default_factory=ServiceUsage)
     """What this call used, failed attempts and hosted reading included."""
     notes: tuple[str, ...] = ()
     """webreach's own remarks, never the service's words."""

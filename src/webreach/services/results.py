@@ -39,15 +39,15 @@ class Citation:
 
 
 @dataclass(frozen=True, slots=True)
-class Usage:
+class ServiceUsage:
     input_tokens: int = 0
     output_tokens: int = 0
     searches: int = 0
     fee_usd: float = 0.0
     """Estimated from list prices. A model's tokens are billed on top."""
 
-    def __add__(self, other: "Usage") -> "Usage":
-        return Usage(
+    def __add__(self, other: "ServiceUsage") -> "ServiceUsage":
+        return ServiceUsage(
             self.input_tokens + other.input_tokens,
             self.output_tokens + other.output_tokens,
             self.searches + other.searches,
@@ -59,10 +59,10 @@ class Bill:
     """What services have charged so far, for replies of no use too. A call's is part of its session's."""
 
     def __init__(self, part_of: "Bill | None" = None) -> None:
-        self.usage = Usage()
+        self.usage = ServiceUsage()
         self._part_of = part_of
 
-    def add(self, used: Usage) -> None:
+    def add(self, used: ServiceUsage) -> None:
         self.usage += used
         if self._part_of:
             self._part_of.add(used)

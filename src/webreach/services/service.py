@@ -26,7 +26,7 @@ from webreach.policy.request import Request
 from webreach.policy.secrets import MASK, MIN_SECRET_CHARS
 from webreach.services.query import MAX_QUERY_CHARS, SearchRequest
 from webreach.services.reply import MAX_ERROR_BYTES, MAX_REPLY_BYTES, ServiceReply, is_quota_spent, is_wrong_key
-from webreach.services.results import Bill, Hits, Retrieved, Usage, fee_usd
+from webreach.services.results import Bill, Hits, Retrieved, ServiceUsage, fee_usd
 
 if TYPE_CHECKING:
     from webreach.services.client import ServiceClient
@@ -122,7 +122,7 @@ class ServiceCall:
     def used(self, searches: int, input_tokens: int = 0, output_tokens: int = 0, fee: float | None = None) -> None:
         """Count what a reply cost before judging it: one that is of no use is billed too."""
         fee = fee_usd(self._source.service.name, self.model, searches) if fee is None else fee
-        self._bill.add(Usage(input_tokens, output_tokens, searches, fee))
+        self._bill.add(ServiceUsage(input_tokens, output_tokens, searches, fee))
         self.entry.cost_usd = round(self.entry.cost_usd + fee, 6)
 
     async def back_off(self, seconds: float, *, blocked: bool = False) -> None:

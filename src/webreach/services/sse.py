@@ -5,8 +5,8 @@ from typing import Any
 
 from webreach.services.reply import decode_json
 
-Event = dict[str, Any]
-DONE: Event = {"done": True}
+StreamEvent = dict[str, Any]
+DONE: StreamEvent = {"done": True}
 """Stands for the `[DONE]` that closes a stream in OpenAI's style."""
 
 
@@ -24,7 +24,7 @@ class EventReader:
         self._unfinished_line: list[bytes] = []
         self._data: list[bytes] = []
 
-    def feed(self, chunk: bytes) -> Iterator[Event]:
+    def feed(self, chunk: bytes) -> Iterator[StreamEvent]:
         """The events that this chunk completes."""
         self._unfinished_line.append(chunk)
         if b"\n" not in chunk and b"\r" not in chunk:
@@ -36,11 +36,11 @@ class EventReader:
             if (event := self._take(line.strip().removeprefix(b"\xef\xbb\xbf"))) is not None:
                 yield event
 
-    def close(self) -> Iterator[Event]:
+    def close(self) -> Iterator[StreamEvent]:
         """The last event, for a stream that does not end it with an empty line."""
         return self.feed(b"\n\n")
 
-    def _take(self, line: bytes) -> Event | None:
+    def _take(self, line: bytes) -> StreamEvent | None:
         if not line:
             return self._finish() if self._data else None
         if line.startswith((b":", b"event:", b"id:", b"retry:")):
@@ -55,7 +55,7 @@ class EventReader:
         self._data.append(line)
         return None
 
-    def _finish(self) -> Event:
+    def _finish(self) -> StreamEvent:
         text = b"\n".join(self._data)
         self._data.clear()
         if (event := _parse(text)) is None:
@@ -63,6 +63,6 @@ class EventReader:
         return event
 
 
-def _parse(data: bytes) -> Event | None:
+def _parse(data: bytes) -> StreamEvent | None:
     value = DONE if data == b"[DONE]" else decode_json(data)
     return value if isinstance(value, dict) else None

@@ -12,7 +12,7 @@ from webreach.passages.query import Query
 from webreach.policy.display import visible_line
 from webreach.policy.request import parse_header_line
 from webreach.searching.found import PASSAGE_CHARS, Found
-from webreach.services.results import Citation, Usage
+from webreach.services.results import Citation, ServiceUsage
 from webreach.tools.budget import Budget
 from webreach.tools.schemas import (
     NULLS,
@@ -35,7 +35,7 @@ _OF_A_POST = ("method", "body")
 
 
 @dataclass(frozen=True, slots=True)
-class ToolResult:
+class ToolOutput:
     text: str
     error: WebError | None = None
     page: Page | None = None
@@ -43,8 +43,8 @@ class ToolResult:
     """As much of a search as `text` holds."""
 
     @staticmethod
-    def of_error(error: WebError) -> "ToolResult":
-        return ToolResult(error_text(error), error)
+    def of_error(error: WebError) -> "ToolOutput":
+        return ToolOutput(error_text(error), error)
 
     @property
     def image(self) -> Image | None:
@@ -82,8 +82,8 @@ class ToolResult:
         }
 
     @property
-    def usage(self) -> Usage:
-        return self._served.usage if self._served else Usage()
+    def usage(self) -> ServiceUsage:
+        return self._served.usage if self._served else ServiceUsage()
 
     @property
     def citations(self) -> tuple[Citation, ...]:
@@ -111,7 +111,7 @@ class Toolbox:
         )
         self.definitions = {each.name: each for each in offered if isinstance(each, ToolDefinition)}
 
-    async def call(self, name: str, arguments: object, *, room_bytes: int | None = None) -> ToolResult:
+    async def call(self, name: str, arguments: object, *, room_bytes: int | None = None) -> ToolOutput:
         """`arguments` is a mapping or its JSON. Expected failures become results; cancellation passes through."""
         try:
             if name not in self.definitions:
@@ -129,7 +129,7 @@ class Toolbox:
             else:
                 result = await self._fetch(budget, "POST" if name == "web_post" else "GET", **options)
         except WebError as error:
-            return ToolResult.of_error(error)
+            return ToolOutput.of_error(error)
         self.web.gate.public_tokens.add_from(result.text, besides=json.dumps(options))
         return result
 
@@ -142,14 +142,14 @@ class Toolbox:
             )
         return {name: value for name, value in arguments.items() if name not in _OF_A_POST}
 
-    async def _search(self, budget: Budget, *, has_own_limit: bool, **options: Any) -> ToolResult:
+    async def _search(self, budget: Budget, *, has_own_limit: bool, **options: Any) -> ToolOutput:
         limit = budget.sure_chars
         share = max(min(limit * 2 // 3, limit - MIN_LIST_CHARS), 1)
         found = await self.web.search(max_chars=share if has_own_limit else min(share, PASSAGE_CHARS), **options)
         text, shown = search_text(found, limit)
         if (shown is not found or (has_own_limit and found.passages)) and limit < budget.asked_chars:
             text, shown = search_text(replace(found, notes=(*found.notes, budget.remark(limit))), limit)
-        return ToolResult(text, found=shown)
+        return ToolOutput(text, found=shown)
 
     async def _fetch(
         self,
@@ -160,7 +160,7 @@ class Toolbox:
         body: str | None = None,
         refresh: bool = False,
         **wanted: Any,
-    ) -> ToolResult:
+    ) -> ToolOutput:
         named = dict(map(parse_header_line, headers or ()))
         query, room = Query.of(max_chars=budget.chars, **wanted), budget.chars
         async with self.web.open(url, query, refresh=refresh, method=method, headers=named, body=body) as fetch:
@@ -170,6 +170,6 @@ class Toolbox:
                     shown = replace(page, notes=(*page.notes, budget.remark(budget.chars_like(page.markdown))))
                 text = page_text(shown, found=bool(query.find), posted=method == "POST")
                 if (excess := budget.size_of(text) - budget.chars) <= 0 or room <= MIN_PAGE_CHARS:
-                    return ToolResult(text, page=page)
+                    return ToolOutput(text, page=page)
                 room = max(min(room, len(page.markdown) + len(page.rest_outline)) - excess, MIN_PAGE_CHARS)
                 await fetch.cut(room)

@@ -2,7 +2,7 @@ import tomllib
 
 import pytest
 
-from tests.cli.chat.screen import DOWN, ENTER, ESC, IDLE, TAB, pasted
+from tests.cli.terminal import DOWN, ENTER, ESC, IDLE, TAB, pasted
 from tests.support.models import Answer, Call, ModelServer
 from tests.support.services import LoopbackService
 from webreach.cli.chat.config_file import save_setting

@@ -12,14 +12,11 @@ from tests.support.pseudo_terminal import PseudoTerminal
 from tests.support.sites import article
 from webreach.policy.destination import with_scheme
 
+pytestmark = pytest.mark.usefixtures("open_loopback")
+
 PAGE = article(
     "The <b>tide</b> turns at noon in Århus.", *(f"Notice {n} stands until further word." for n in range(900))
 )
-
-
-@pytest.fixture(autouse=True)
-def _open_loopback(home):
-    (home / "config.toml").write_text('[fetch]\nallow_private = ["127.0.0.1"]\n')
 
 
 def test_a_pipe_gets_the_whole_page_as_plain_utf8_whatever_the_locale(site, command):
@@ -154,39 +151,6 @@ def test_an_ask_rule_prompts_on_a_terminal(site, monkeypatch, keys, status, requ
         assert (terminal.finish(), len(site.requests)) == (status, requests)
 
 
-def test_login_does_not_echo_the_key(home):
-    with PseudoTerminal("login", "exa") as terminal:
-        terminal.wait_for("Key for exa")
-        terminal.type("typed-0123456789\n")
-        assert terminal.finish() == 0
-    assert "typed-" not in terminal.output
-    assert "typed-0123456789" in (home / "keys.json").read_text()
-
-
-def test_extract_reads_a_file_or_stdin(command, tmp_path):
-    page = article('See <a href="fares">the fares</a>.')
-    (tmp_path / "saved.html").write_text(page)
-    for done in (command("extract", name, "--url", "https://a.test/x/", stdin=page) for name in ("saved.html", "-")):
-        assert "See [the fares](https://a.test/x/fares)." in done.stdout
-    missing = command("extract", "absent.html")
-    assert (missing.returncode, "absent.html cannot be read" in missing.stderr) == (2, True)
-
-
-def test_check_explains_a_verdict_without_a_request(site, command, monkeypatch):
-    monkeypatch.setenv("WEBREACH_PERMISSIONS_DENY", "web_fetch(*.paste.test)")
-    allowed, denied, closed = (command("check", url) for url in (site.url(), "a.paste.test", "http://10.0.0.1/"))
-    assert (allowed.returncode, f'"web_fetch({site.authority})"' in allowed.stdout, site.connections) == (0, True, 0)
-    assert (denied.returncode, "the deny rule web_fetch(*.paste.test)" in denied.stdout) == (3, True)
-    assert (closed.returncode, "a private address" in closed.stdout) == (3, True)
-
-
-def test_the_completion_script_completes_in_bash(command):
-    script = command("completion", "bash").stdout
-    ask = 'COMP_WORDS=(webreach fetch --max-c); COMP_CWORD=2; _shtab_webreach; echo "${COMPREPLY[@]}"'
-    done = subprocess.run(["bash"], input=f"{script}\n{ask}", capture_output=True, text=True, check=False)
-    assert done.stdout.split() == ["--max-chars"]
-
-
 def test_a_long_batch_for_one_slow_host_does_not_time_out_in_the_queue(site, command, monkeypatch):
     monkeypatch.setenv("WEBREACH_FETCH_MAX_PER_HOST", "1")
     site.route("*", lambda exchange: exchange.pause(0.25) and exchange.reply("Slow.", content_type="text/plain"))
@@ -201,36 +165,7 @@ def test_a_batch_does_not_print_a_password_and_a_file_is_not_taken_for_a_host(si
     assert "webreach extract" in command("fetch", "saved.html").stderr
 
 
-def test_extract_takes_an_address_as_fetch_does_and_a_file_name_as_it_is(command, tmp_path):
-    page = article("Before.", '<h2 id="fares">Fares</h2>', 'See <a href="list">the list</a>.')
-    done = command("extract", "-", "--url", "a.test/x/#fares", stdin=page)
-    assert done.stdout == "## Fares\n\nSee [the list](https://a.test/x/list).\n"
-    (tmp_path / "list #1.CSV").write_text("a,b\n1,2\n")
-    assert json.loads(command("extract", "list #1.CSV", "--json").stdout)["content_type"] == "text/csv"
-
-
-def test_extract_does_not_replace_its_input(command, tmp_path):
-    (tmp_path / "saved.html").write_text(PAGE, encoding="utf-8")
-    assert command("extract", "saved.html", "-o", "./saved.html").returncode == 2
-    assert (tmp_path / "saved.html").read_text(encoding="utf-8") == PAGE
-
-
 def test_advice_names_a_flag_and_a_bad_flag_is_reported_once(site, command):
     url = site.page("/", article("High water."))
     assert command("fetch", url, url, "--max-chars", 0).stderr.count("bad_argument") == 1
     assert command("fetch", url, "--find", "zzz").stderr.endswith("or --view outline.\n")
-
-
-def test_doctor_names_the_agents_model_and_does_not_ignore_a_url(site, command, monkeypatch):
-    monkeypatch.setenv("WEBREACH_AGENT_MODEL", "local:small")
-    assert "agent       local:small (agent.model), in the mode ask" in command("doctor").stdout
-    assert (command("doctor", "--url", site.url()).returncode, site.connections) == (2, 0)
-
-
-def test_an_allow_flag_adds_to_the_users_rules_and_lifts_no_denial(site, command, monkeypatch):
-    monkeypatch.setenv("WEBREACH_PERMISSIONS_ALLOW", f"web_fetch({site.authority}/a)")
-    monkeypatch.setenv("WEBREACH_PERMISSIONS_DENY", f"web_fetch({site.authority}/b/secret)")
-    flags = ("--allow", f"web_fetch({site.authority}/b)", "--json")
-    checks = (json.loads(command("check", site.url(path), *flags).stdout) for path in ("/a", "/b", "/c"))
-    assert [each["verdicts"]["agent"]["effect"] for each in checks] == ["allow", "allow", "ask"]
-    assert (command("fetch", site.url("/b/secret"), *flags).returncode, site.connections) == (3, 0)

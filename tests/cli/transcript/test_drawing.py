@@ -5,8 +5,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from webreach.agent.citations import Suggestion
 from webreach.agent.events import CallFinished, CallStarted, Ending
+from webreach.agent.google_terms import Suggestion
 from webreach.cli.transcript import live_markdown
 from webreach.cli.transcript.paint import Painter
 from webreach.cli.transcript.transcript import Transcript

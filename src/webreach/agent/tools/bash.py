@@ -8,7 +8,7 @@ import subprocess
 import sys
 from contextlib import suppress
 
-from webreach.agent.tools.outcome import Outcome
+from webreach.agent.tools.outcome import CallOutcome
 from webreach.agent.tools.workspace import Workspace
 from webreach.agent.user import User
 from webreach.config.keys import Keys
@@ -31,7 +31,7 @@ class Bash:
     def __init__(self, workspace: Workspace, gate: Gate, keys: Keys, user: User) -> None:
         self._workspace, self._gate, self._keys, self._user = workspace, gate, keys, user
 
-    async def run(self, command: str, timeout_seconds: int = DEFAULT_SECONDS) -> Outcome:
+    async def run(self, command: str, timeout_seconds: int = DEFAULT_SECONDS) -> CallOutcome:
         if not command.strip() or "\0" in command or len(command) > MAX_COMMAND_CHARS:
             raise UsageError(f"command must be text of 1 to {MAX_COMMAND_CHARS:,} characters, without NUL.")
         if not 1 <= timeout_seconds <= MAX_SECONDS:
@@ -45,7 +45,7 @@ class Bash:
         with self._user.must_wait():
             return await self._execute(command, timeout_seconds)
 
-    async def _execute(self, command: str, timeout_seconds: int) -> Outcome:
+    async def _execute(self, command: str, timeout_seconds: int) -> CallOutcome:
         secrets = self._keys.secrets()
         environment = {
             name: value
@@ -87,7 +87,7 @@ class Bash:
         if left_open:
             notes.append("[A background process still held the output, which is now closed. Redirect it to a file.]")
         error_code = "timeout" if timed_out else CommandFailed.code if status else None
-        return Outcome("\n".join(filter(None, [text, *notes])) or "(no output)", error_code, texts=(text,))
+        return CallOutcome("\n".join(filter(None, [text, *notes])) or "(no output)", error_code, texts=(text,))
 
 
 def _kill_with_children(pid: int) -> None:

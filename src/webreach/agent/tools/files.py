@@ -12,7 +12,7 @@ from pathlib import Path
 from typing import Literal
 
 from webreach.agent.tools.edits import diff, lines_of, replaced, rewritten
-from webreach.agent.tools.outcome import Outcome
+from webreach.agent.tools.outcome import CallOutcome
 from webreach.agent.tools.workspace import Workspace
 from webreach.errors import FileError, UsageError
 from webreach.extraction.sniff import encoding_of
@@ -34,7 +34,7 @@ class FileTools:
     def __init__(self, workspace: Workspace, gate: Gate) -> None:
         self._workspace, self._gate = workspace, gate
 
-    async def read(self, path: str, offset: int = 1, limit: int | None = None, column: int = 1) -> Outcome:
+    async def read(self, path: str, offset: int = 1, limit: int | None = None, column: int = 1) -> CallOutcome:
         if min(offset, column) < 0 or (limit is not None and limit < 1):
             raise UsageError("offset, limit and column count from 1.")
         file = self._workspace.locate(path, writing=False)
@@ -45,16 +45,16 @@ class FileTools:
         if offset > max(len(lines), 1):
             raise UsageError(f"{file.name} has {len(lines):,} lines, so offset {offset} is past its end.")
         shown, note = _window(lines, max(offset, 1), limit, max(column, 1), self._gate.secrets())
-        return Outcome("\n".join(filter(None, [shown, note])) or "(empty)", texts=(shown,))
+        return CallOutcome("\n".join(filter(None, [shown, note])) or "(empty)", texts=(shown,))
 
-    async def write(self, path: str, content: str) -> Outcome:
+    async def write(self, path: str, content: str) -> CallOutcome:
         file = await self._changeable("write", path)
         with _explained(file.name):
             before = _load(file) if _stamp(file) else _Saved()
         size = await self._save(FileCall("write", file), path, before, rewritten(before.text, content))
-        return Outcome(f"{'Replaced' if before.stamp else 'Created'} {file.name}: {size:,} bytes.")
+        return CallOutcome(f"{'Replaced' if before.stamp else 'Created'} {file.name}: {size:,} bytes.")
 
-    async def edit(self, path: str, old_text: str, new_text: str, replace_all: bool = False) -> Outcome:
+    async def edit(self, path: str, old_text: str, new_text: str, replace_all: bool = False) -> CallOutcome:
         if not old_text or old_text == new_text:
             raise UsageError("old_text must be text from the file, and differ from new_text.")
         file = await self._changeable("edit", path)
@@ -65,7 +65,7 @@ class FileTools:
                 raise FileError(f"{file.name} cannot be saved without other changes. Convert it to UTF-8 first.")
         after, count = replaced(before.text, old_text, new_text, replace_all, file.name)
         await self._save(FileCall("edit", file), path, before, after)
-        return Outcome(f"Edited {file.name}: {count} replacement{'s' * (count > 1)}.")
+        return CallOutcome(f"Edited {file.name}: {count} replacement{'s' * (count > 1)}.")
 
     async def _changeable(self, tool: Literal["write", "edit"], path: str) -> Location:
         """A change that is denied is refused before the file is looked at."""

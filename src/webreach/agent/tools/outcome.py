@@ -5,13 +5,14 @@ from pathlib import PurePath
 from traceback import extract_tb
 from typing import Any
 
+from webreach.agent.google_terms import Suggestion
 from webreach.models.interface import Usage
 from webreach.models.messages import Image
 from webreach.services.results import Citation
 
 
 @dataclass(frozen=True, slots=True)
-class Outcome:
+class CallOutcome:
     text: str
     error: str | None = None
     services: tuple[str, ...] = ("local",)
@@ -25,12 +26,12 @@ class Outcome:
     usage: Usage | None = None
     cost_usd: float = 0.0
     # The rest is for the turn, and is not part of the result's entry.
-    citations: tuple[Citation, ...] = ()
-    search_suggestions: tuple[str, ...] = ()
+    google_citations: tuple[Citation, ...] = ()
+    google_suggestions: tuple[Suggestion, ...] = ()
     unanswered: tuple[str, ...] = ()
 
     @classmethod
-    def of_fault(cls, error: Exception) -> "Outcome":
+    def of_fault(cls, error: Exception) -> "CallOutcome":
         """One odd page or argument must not end a conversation. The error's text may be a page's, so it is left out."""
         where = extract_tb(error.__traceback__)[-1]
         fault = f"{type(error).__name__} at {PurePath(where.filename).name}:{where.lineno}"

@@ -15,7 +15,6 @@ from webreach.policy.wildcards import name_matches, row_matches
 MAX_PATH_CHARS = 4096
 MAX_PATH_DEPTH = 128
 MAX_FOLDER_CHANGES = 8
-PROMPTS_FILE = "prompts.jsonl"
 
 _CLOSED = "webreach's own keys and sessions are closed to tools. Asking again will not help."
 
@@ -32,8 +31,7 @@ class Workspace:
         # Settings that read no file must still not hand over the user's.
         homes = {Paths.of_user(), settings.paths or Paths.of_user()}
         # Sessions hold results that were cleared, and other projects' conversations.
-        self._private = [path for each in homes for path in (each.keys_file, each.sessions_dir)]
-        self._private += [each.state_dir / PROMPTS_FILE for each in homes]
+        self._private = [path for each in homes for path in (each.keys_file, each.sessions_dir, each.prompts_file)]
         self._settings = [path for each in homes for path in (each.config_file, each.log_file, each.consent_file)]
         self._settings += [self.root / PROJECT_FILE, *settings.files]
 

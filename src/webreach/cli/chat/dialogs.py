@@ -8,8 +8,9 @@ from rich.cells import cell_len
 from rich.console import RenderableType
 from rich.text import Text
 
-from webreach.cli.transcript.paint import ACCENT, FAINT, WARNING, hanging, one_line, words
+from webreach.cli.transcript.paint import ACCENT, BAD, FAINT, GOOD, WARNING, Barred, hanging, one_line, words
 from webreach.gate.questions import Answer, Question
+from webreach.policy.calls import WebCall
 
 MAX_ROWS = 13
 DEAF_SECONDS = 0.4
@@ -28,14 +29,14 @@ class Option:
 
 
 @dataclass
-class Entry:
+class TextInput:
     title: str
     default: str = ""
     secret: bool = False
 
 
 @dataclass
-class Choice:
+class Menu:
     """Typing narrows the list."""
 
     title: str
@@ -48,12 +49,12 @@ class Choice:
         return sorted(found, key=lambda each: not each.name.lower().startswith(typed))
 
 
-Dialog = Entry | Choice
+Dialog = TextInput | Menu
 Steps = Generator[Dialog, str, None]
 """A command that yields each dialog and is sent its answer. As it never awaits, no key can slip in between two."""
 
 
-def menu(options: Sequence[Option], at: int, rows: int) -> list[Text]:
+def menu_lines(options: Sequence[Option], at: int, rows: int) -> list[Text]:
     rows = max(min(rows, MAX_ROWS), 1)
     first = max(min(at - rows // 2, len(options) - rows), 0)
     width = min(max((cell_len(each.name) for each in options), default=0), 50)
@@ -67,7 +68,7 @@ def menu(options: Sequence[Option], at: int, rows: int) -> list[Text]:
     return lines + ([one_line((f"  {at + 1} of {len(options)}", FAINT))] if len(options) > rows else [])
 
 
-class Permission:
+class PermissionDialog:
     """A question is answered by a choice and then Enter, both made after it could have been read.
 
     The prompt line stays in use meanwhile, so a sentence that is being typed goes on being a sentence.
@@ -105,7 +106,13 @@ class Permission:
             at = answers.index(self.chosen) + step if self.chosen else min(step, 0)
             self.chosen = answers[at % len(answers)]
 
-    def drawn(self) -> list[RenderableType]:
+    def question_lines(self) -> list[Barred]:
+        first, *rest = self.question.text.split("\n")
+        colours = {} if isinstance(self.question.call, WebCall) else {"+": GOOD, "-": BAD}
+        styled = [(first, "bold"), *((line, colours.get(line.removeprefix("  ")[:1], "")) for line in rest)]
+        return [Barred(line, style, WARNING) for line, style in styled]
+
+    def choice_lines(self) -> list[RenderableType]:
         # The loop reads waiting keys before it runs a timer, so even a stall lets no early key count.
         self._timer = self._timer or asyncio.get_running_loop().call_later(DEAF_SECONDS, self._listen)
         lines: list[RenderableType] = [

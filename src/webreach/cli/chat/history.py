@@ -2,7 +2,7 @@
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import AsyncGenerator, Callable, Iterable
 from contextlib import suppress
 from pathlib import Path
 
@@ -14,14 +14,24 @@ from webreach.policy.secrets import Secrets
 MAX_PROMPTS = 1000
 MAX_PROMPT_CHARS = 20_000
 
-# A key that is pasted before `/login` is not yet one of our secrets.
+# A key that is pasted before `/login` is not yet one of our secrets. This is looser than the shapes of tokens that
+# `Secrets` knows, since leaving a prompt out by mistake costs next to nothing.
 _LIKE_A_KEY = re.compile(r"(?<![\w/-])(?:sk-|tvly-|xai-|AIza|BSA)[\w.-]{20,}")
 
 
-class Prompts(History):
+class PromptHistory(History):
     def __init__(self, file: Path, secrets: Callable[[], Secrets]) -> None:
         super().__init__()
         self._file, self._secrets = file, secrets
+        self._dropped: set[str] = set()
+
+    async def load(self) -> AsyncGenerator[str, None]:
+        async for prompt in super().load():
+            if prompt not in self._dropped:
+                yield prompt
+
+    def get_strings(self) -> list[str]:
+        return [prompt for prompt in super().get_strings() if prompt not in self._dropped]
 
     def load_history_strings(self) -> Iterable[str]:
         with suppress(OSError):  # a chat works without its history
@@ -40,7 +50,7 @@ class Prompts(History):
     def drop_keys(self) -> None:
         """Call this when there is a new key."""
         secrets = self._secrets()
-        self._loaded_strings = [each for each in self._loaded_strings if not _has_key(each, secrets)]
+        self._dropped.update(prompt for prompt in self.get_strings() if _has_key(prompt, secrets))
         with suppress(OSError):
             self._write(self._read())
 

@@ -1,35 +1,61 @@
 """The slash commands."""
 
+import os
 import re
-import threading
-from collections.abc import Callable
+from collections.abc import Callable, Generator
 from contextlib import suppress
 from dataclasses import dataclass
 from difflib import get_close_matches
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from rich.padding import Padding
 from rich.table import Table
 
+from webreach.agent.agent import Agent
 from webreach.agent.instructions import MODES
-from webreach.cli.chat import keys
-from webreach.cli.chat.dialogs import Choice, Option, Steps
-from webreach.cli.chat.setup import Setup, short_path
-from webreach.cli.commands.login import NAMES
+from webreach.cli.chat.dialogs import Dialog, Menu, Option, Steps, TextInput
+from webreach.cli.chat.history import PromptHistory
+from webreach.cli.chat.runner import Runner
+from webreach.cli.chat.screen import Screen
 from webreach.cli.transcript.paint import ACCENT, FAINT, WARNING, verbatim, words
-from webreach.errors import MissingKey, NoModel, UsageError, WebError
+from webreach.config.paths import Paths
+from webreach.config.providers import KEY_HOLDERS, PROVIDERS, parse_model
+from webreach.config.settings import Settings
+from webreach.errors import ToolUnavailable, UsageError, WebError
+from webreach.models.dialects import DIALECTS
 from webreach.policy.display import visible_line
 from webreach.version import __version__
 
-if TYPE_CHECKING:
-    from webreach.cli.chat.app import Chat
-
 _ALIASES = {"/exit": "/quit", "/q": "/quit", "/new": "/clear", "/config": "/settings", "/?": "/help"}
+_KEYS = {
+    "Enter": "send; during a turn, the line joins at the next round",
+    "Alt-Enter, \\ Enter": "new line",
+    "Esc": "stop the turn, or leave a dialog",
+    "Shift-Tab": "change the mode: ask, allowEdits, fullAccess",
+    "Ctrl-O": "unfold the latest result, then the one before it",
+    "↑ ↓, Ctrl-R": "earlier prompts, and a search in them",
+    "Tab": "complete a command",
+    "Ctrl-C": "stop the turn or clear the line; twice to quit",
+    "Ctrl-D": "quit",
+}
+_SEARCH = {
+    "auto": "the first service that is set up, else duckduckgo",
+    "duckduckgo": "needs no key",
+    "brave": "",
+    "tavily": "",
+    "exa": "",
+    "searxng": "your own server",
+    "tavily-keyless": "needs no key",
+    "hosted": "the search of the model's vendor, with its key",
+}
+_ADDRESSES = {
+    "local": ("providers.local.base_url", "Address of your Chat Completions server", "http://127.0.0.1:8080/v1"),
+    "searxng": ("search.searxng_url", "Address of your SearXNG server", "http://127.0.0.1:8888"),
+}
 
 
 @dataclass(frozen=True)
-class Command:
+class SlashCommand:
     run: Callable[[str], Steps | None]
     summary: str
     argument: str = ""
@@ -42,22 +68,22 @@ def is_command(line: str) -> bool:
     return bool(re.match(r"/[\w?-]*(?:\s|$)", line))
 
 
-class Commands:
-    def __init__(self, chat: "Chat") -> None:
-        self._chat = chat
-        setup = Setup(chat)
+class SlashCommands:
+    def __init__(self, runner: Runner, screen: Screen, prompts: PromptHistory, load: Callable[[], Settings]) -> None:
+        self._runner, self._screen, self._transcript = runner, screen, runner.transcript
+        self._prompts, self._load_settings, self._paths = prompts, load, Paths.of_user()
         self._all = {
-            "/help": Command(self.help, "list the commands and keys", in_a_turn=True),
-            "/model": Command(setup.model, "change the model", "[PROVIDER:NAME]", setup.vendors),
-            "/mode": Command(self.mode, "change what runs without a question", "[MODE]", _modes),
-            "/settings": Command(setup.settings, "choose the search provider and the default model"),
-            "/login": Command(setup.login, "store a key", "[PROVIDER]", setup.key_holders),
-            "/logout": Command(setup.logout, "remove a stored key", "[PROVIDER]", setup.stored_keys),
-            "/show": Command(self.show, "unfold the result marked #N", "[N]", in_a_turn=True),
-            "/resume": Command(self.resume, "take up an earlier session", "[ID]"),
-            "/clear": Command(self.clear, "start a new session"),
-            "/compact": Command(self.compact, "replace the conversation by a recap"),
-            "/quit": Command(lambda _: chat.quit(), "leave; the session is kept", in_a_turn=True),
+            "/help": SlashCommand(self._help, "list the commands and keys", in_a_turn=True),
+            "/model": SlashCommand(self._model, "change the model", "[PROVIDER:NAME]", self._vendors),
+            "/mode": SlashCommand(self._mode, "change what runs without a question", "[MODE]", _modes),
+            "/settings": SlashCommand(self._settings, "choose the search provider and the default model"),
+            "/login": SlashCommand(self._login, "store a key", "[PROVIDER]", self._key_holders),
+            "/logout": SlashCommand(self._logout, "remove a stored key", "[PROVIDER]", self._stored_keys),
+            "/show": SlashCommand(self.show, "unfold the result marked #N", "[N]", in_a_turn=True),
+            "/resume": SlashCommand(self._resume, "take up an earlier session", "[ID]"),
+            "/clear": SlashCommand(self._clear, "start a new session"),
+            "/compact": SlashCommand(self._compact, "replace the conversation by a recap"),
+            "/quit": SlashCommand(lambda _: screen.quit(), "leave; the session is kept", in_a_turn=True),
         }
 
     def find(self, line: str) -> Callable[[], Steps | None] | None:
@@ -65,20 +91,19 @@ class Commands:
         name, argument = _parts(line)
         if (command := self._all.get(name)) is None:
             near = get_close_matches(name, self._all, 1)
-            self._chat.hint(
-                "There is no such command. " + (f"Did you mean {near[0]}?" if near else "/help lists them.")
-            )
-        elif self._chat.is_working and not command.in_a_turn:
-            self._chat.hint(f"{name} works between turns. Wait, or stop this one with Esc.")
+            advice = f"Did you mean {near[0]}?" if near else "/help lists them."
+            self._screen.hint(f"There is no such command. {advice}")
+        elif self._runner.work and not command.in_a_turn:
+            self._screen.hint(f"{name} works between turns. Wait, or stop this one with Esc.")
         elif argument and not command.argument:
-            self._chat.hint(f"{name} takes no argument.")
+            self._screen.hint(f"{name} takes no argument.")
         else:
             return lambda: command.run(argument)
         return None
 
     def without_secrets(self, line: str) -> str:
         name, argument = _parts(line)
-        return name if name == "/login" and argument not in NAMES else line
+        return name if name == "/login" and argument not in KEY_HOLDERS else line
 
     def completions(self, text: str) -> list[Option]:
         if not text.startswith("/") or "\n" in text:
@@ -95,92 +120,197 @@ class Commands:
         return []
 
     def welcome(self) -> None:
-        agent, transcript = self._chat.agent, self._chat.transcript
-        search = agent.web.sources()["web_search"]
-        transcript.show(
-            verbatim(("webreach", f"bold {ACCENT}"), (f" {__version__}  {short_path(agent.workspace)}", FAINT)),
+        search = self._agent.web.sources()["web_search"]
+        self._transcript.show(
+            verbatim(("webreach", f"bold {ACCENT}"), (f" {__version__}  {_short_path(self._agent.workspace)}", FAINT)),
             words(f"Search: {search or 'not set up'} · /settings changes it · Shift-Tab: mode · Ctrl-O: unfold", FAINT),
             gap=False,
         )
-        transcript.redraw(agent.history)
+        self._transcript.redraw(self._agent.history)
 
-    def warm_up(self) -> None:
-        """Load the model's library while the user types, or say what is missing."""
-        try:
-            model = self._chat.agent.require_model()
-        except UsageError as error:
-            self._chat.transcript.note(self.advice(error), WARNING)
-        else:
-            threading.Thread(target=_quietly, args=(model.warm_up,), daemon=True).start()
+    # The conversation
 
-    def advice(self, error: UsageError) -> str:
-        if isinstance(error, NoModel):
-            return "No model is chosen yet. Type /model to choose one and give its key."
-        if isinstance(error, MissingKey):
-            return f"{error} Or type /login {(self._chat.agent.model_name or '').partition(':')[0]} here."
-        return str(error)
-
-    def help(self, _: str) -> None:
+    def _help(self, _: str) -> None:
         commands = {f"{name} {command.argument}": command.summary for name, command in self._all.items()}
-        for title, rows in (("Commands", commands), ("Keys", keys.HELP)):
+        for title, rows in (("Commands", commands), ("Keys", _KEYS)):
             grid = Table.grid(padding=(0, 2))
-            grid.add_column(style=ACCENT, overflow="fold", width=min(22, self._chat.screen.painter.width // 3))
+            grid.add_column(style=ACCENT, overflow="fold", width=min(22, self._screen.painter.width // 3))
             grid.add_column(overflow="fold")
             for row in rows.items():
                 grid.add_row(*map(words, row))
-            self._chat.transcript.show(words(title, "bold"), Padding(grid, (0, 0, 0, 2)))
+            self._transcript.show(words(title, "bold"), Padding(grid, (0, 0, 0, 2)))
 
-    def mode(self, name: str) -> Steps:
-        agent = self._chat.agent
-        agent.mode = name or (yield Choice("Mode", _modes(), list(MODES).index(agent.mode)))
+    def _mode(self, name: str) -> Steps:
+        self._agent.mode = name or (yield Menu("Mode", _modes(), list(MODES).index(self._agent.mode)))
 
     def show(self, number: str) -> None:
-        transcript = self._chat.transcript
-        folded = [at for at, fold in enumerate(transcript.folds, 1) if not fold.opened]
+        folded = [at for at, fold in enumerate(self._transcript.folds, 1) if not fold.opened]
         number = number.removeprefix("#") or str(folded[-1] if folded else "")
         if not number:
-            self._chat.hint("Nothing is folded.")
-        elif re.fullmatch(r"[0-9]{1,9}", number) and 1 <= int(number) <= len(transcript.folds):
-            transcript.unfold(int(number))
+            self._screen.hint("Nothing is folded.")
+        elif re.fullmatch(r"[0-9]{1,9}", number) and 1 <= int(number) <= len(self._transcript.folds):
+            self._transcript.unfold(int(number))
         else:
-            self._chat.hint(f"Nothing is marked #{visible_line(number, 12)}.")
+            self._screen.hint(f"Nothing is marked #{visible_line(number, 12)}.")
 
-    def resume(self, session_id: str) -> Steps:
-        agent, transcript = self._chat.agent, self._chat.transcript
+    def _resume(self, session_id: str) -> Steps:
+        agent = self._agent
         if not session_id:
             here = [each for each in agent.sessions() if each.id != agent.session_id]
             others = here or [each for each in agent.sessions(everywhere=True) if each.id != agent.session_id]
             if not others:
-                transcript.note("There is no earlier session.")
+                self._note("There is no earlier session.", FAINT)
                 return
-            options = [
-                Option(
-                    each.id,
-                    f"{each.updated.astimezone():%Y-%m-%d %H:%M}  {each.id}"
-                    + ("" if here else f"  {short_path(Path(each.workspace))}"),
-                    visible_line(each.title, 40),
-                )
-                for each in others
-            ]
-            session_id = yield Choice("Resume a session" + ("" if here else " from another folder"), options)
+            options = []
+            for each in others:
+                folder = "" if here else f"  {_short_path(Path(each.workspace))}"
+                remark = f"{each.updated.astimezone():%Y-%m-%d %H:%M}  {each.id}{folder}"
+                options.append(Option(each.id, remark, visible_line(each.title, 40)))
+            session_id = yield Menu("Resume a session" + ("" if here else " from another folder"), options)
         agent.resume(session_id)
-        transcript.note(f"── Session {agent.session_id}, with {visible_line(agent.model_name or 'no model')}", ACCENT)
-        transcript.redraw(agent.history)
+        self._note(f"── Session {agent.session_id}, with {visible_line(agent.model_name or 'no model')}", ACCENT)
+        self._transcript.redraw(agent.history)
 
-    def clear(self, _: str) -> None:
-        self._chat.agent.clear()
-        self._chat.transcript.redraw([])
-        self._chat.transcript.note("── New session. /resume lists the earlier ones.", ACCENT)
+    def _clear(self, _: str) -> None:
+        self._agent.clear()
+        self._transcript.redraw([])
+        self._note("── New session. /resume lists the earlier ones.", ACCENT)
 
-    def compact(self, _: str) -> None:
+    def _compact(self, _: str) -> None:
         async def compact() -> None:
-            if line := (await self._chat.agent.compact()).line:
-                self._chat.transcript.note(line, WARNING)
+            if line := (await self._agent.compact()).line:
+                self._note(line, WARNING)
 
-        if self._chat.agent.history:
-            self._chat.start(compact)
+        if self._agent.history:
+            self._runner.start(compact)
         else:
-            self._chat.transcript.note("There is nothing to compact yet.")
+            self._note("There is nothing to compact yet.", FAINT)
+
+    # The set-up: the model, keys and the search provider
+
+    def _model(self, spec: str, *, as_default: bool = False) -> Steps:
+        as_default |= self._agent.model_name is None
+        provider, name = parse_model(spec or (yield Menu("Model provider", self._vendors())))
+        if not name:
+            current, _, current_name = (self._agent.model_name or "").partition(":")
+            usual = current_name if current == provider else "" if provider == "local" else DIALECTS[provider].example
+            name = (yield TextInput(f"Name of the {provider} model", usual)).removeprefix(f"{provider}:")
+        moved = yield from self._make_ready(provider)
+
+        async def switch() -> None:
+            if moved:
+                await self._runner.reopen(self._load_settings())
+            await self._agent.set_model(f"{provider}:{name}")
+            self._note(f"The model is now {self._agent.model_name}.")
+            if as_default:
+                self._save("agent.model", f"{provider}:{name}")
+
+        self._runner.start(switch)
+
+    def _login(self, argument: str) -> Steps:
+        provider, *key = (argument or (yield Menu("Store a key for", self._key_holders()))).split(None, 1)
+        provider = _key_holder(provider)
+        self._agent.login(provider, key[0] if key else (yield TextInput(f"Key for {provider}", secret=True)))
+        self._prompts.drop_keys()
+        self._note(f"Stored the {provider} key in {_short_path(self._paths.keys_file)}.")
+        if (used := self._agent.settings.keys.get(provider)) and used.source != str(self._paths.keys_file):
+            self._note(f"{used.source} is set, and is used instead while it is.", WARNING)
+
+    def _logout(self, provider: str) -> Steps:
+        if not provider and not self._stored_keys():
+            self._note("No key is stored.")
+            return
+        provider = _key_holder(provider or (yield Menu("Remove the key of", self._stored_keys())))
+        self._note(f"Removed the {provider} key." if self._agent.logout(provider) else f"No {provider} key was stored.")
+        if key := self._agent.settings.keys.get(provider):
+            self._note(f"{key.source} is still set, and will be used.", WARNING)
+
+    def _settings(self, _: str) -> Steps:
+        chosen, answers = ", ".join(self._agent.web.search_providers), self._agent.web.sources()["web_search"]
+        search = chosen if answers == chosen else f"{chosen} ({answers or 'not set up'})"
+        options = [
+            Option("search", search, "Search provider"),
+            Option("model", self._load_settings().agent.model or "none", "Default model"),
+            Option("keys", ", ".join(option.value for option in self._stored_keys()) or "none", "Keys"),
+        ]
+        match (yield Menu(f"Settings (the others are in {_short_path(self._paths.config_file)})", options)):
+            case "search":
+                yield from self._search()
+            case "model":
+                yield from self._model("", as_default=True)
+            case "keys":
+                yield from self._login("")
+
+    def _vendors(self) -> list[Option]:
+        options = [Option(name, self._key_state(name)) for name in DIALECTS if name != "local"]
+        options.append(Option("local", self._agent.settings.base_url("local") or "any Chat Completions server"))
+        return sorted(options, key=lambda option: not self._is_ready(option.value))
+
+    def _key_holders(self) -> list[Option]:
+        return [Option(name, self._key_state(name)) for name in KEY_HOLDERS]
+
+    def _stored_keys(self) -> list[Option]:
+        return [option for option in self._key_holders() if self._agent.settings.keys.get(option.value)]
+
+    def _search(self) -> Steps:
+        options = [Option(name, remark or self._key_state(name)) for name, remark in _SEARCH.items()]
+        first = next(iter(self._agent.web.search_providers), "")
+        name = yield Menu("Search provider", options, list(_SEARCH).index(first) if first in _SEARCH else 0)
+        moved = name in PROVIDERS and (yield from self._make_ready(name))
+
+        async def switch() -> None:
+            if moved:
+                await self._runner.reopen(self._load_settings())
+            self._agent.web.search_providers = (name,)
+            try:
+                self._note(f"Searches now go to {self._agent.web.chooser().for_search().sources[0].service.label}.")
+            except ToolUnavailable as error:
+                self._note(str(error), WARNING)
+            else:
+                if "web_search" not in self._agent.tools and self._agent.history:
+                    self._note("This session began without web_search. /clear starts one that has it.", WARNING)
+                elif "web_search" not in self._agent.tools:
+                    self._agent.clear()
+            self._save("search.providers", [name])
+
+        self._runner.start(switch)
+
+    def _make_ready(self, provider: str) -> Generator[Dialog, str, bool]:
+        """Ask for the key or the address that is missing. Return whether an address was saved."""
+        if self._is_ready(provider):
+            return False
+        if provider not in _ADDRESSES:
+            yield from self._login(provider)
+            return False
+        setting, title, usual = _ADDRESSES[provider]
+        self._save(setting, (yield TextInput(title, usual)))
+        return True
+
+    def _save(self, name: str, value: str | list[str]) -> None:
+        from webreach.cli.chat.config_file import save_setting  # with it comes tomlkit
+
+        save_setting(self._paths.config_file, name, value)
+        self._note(f"Saved {name} in {_short_path(self._paths.config_file)}.")
+        if os.environ.get(variable := f"WEBREACH_{name.upper().replace('.', '_')}"):
+            self._note(f"{variable} is set, and wins at the next start.", WARNING)
+
+    def _is_ready(self, provider: str) -> bool:
+        settings = self._agent.settings
+        if provider in _ADDRESSES:
+            return bool(settings.base_url(provider))
+        return not PROVIDERS[provider].key_variables or settings.keys.get(provider) is not None
+
+    def _key_state(self, provider: str) -> str:
+        if (key := self._agent.settings.keys.get(provider)) is None:
+            return "no key yet"
+        return f"key {key.masked} " + ("stored" if key.source == str(self._paths.keys_file) else f"from {key.source}")
+
+    def _note(self, text: str, style: str = "") -> None:
+        self._transcript.note(text, style)
+
+    @property
+    def _agent(self) -> Agent:
+        return self._runner.agent
 
 
 def _parts(line: str) -> tuple[str, str]:
@@ -195,6 +325,12 @@ def _modes() -> list[Option]:
     ]
 
 
-def _quietly(warm_up: Callable[[], None]) -> None:
-    with suppress(WebError):  # the first turn reports it
-        warm_up()
+def _key_holder(name: str) -> str:
+    if name.lower() not in KEY_HOLDERS:  # it is not repeated, as it may be a key
+        raise UsageError(f"Name one of these providers: {', '.join(KEY_HOLDERS)}.")
+    return name.lower()
+
+
+def _short_path(path: Path) -> str:
+    home = os.path.expanduser("~")  # noqa: PTH111  # it does not raise when there is no home
+    return visible_line(str("~" / path.relative_to(home) if path.is_relative_to(home) and home != "/" else path))

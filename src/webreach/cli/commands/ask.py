@@ -2,7 +2,6 @@
 
 import argparse
 import asyncio
-import gc
 import sys
 
 from webreach.cli.agent_options import add_agent_flags, on_termination, open_agent
@@ -27,7 +26,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     from webreach.cli.piped import read_piped
 
-    gc.set_threshold(1_000_000)  # the model's library makes objects by the 100,000 as it loads, and keeps them
     typed = " ".join(word for word in args.prompt if word != "-")
     named = "-" in args.prompt
     piped = read_piped(needed=named or not typed.strip()) if named or not sys.stdin.isatty() else ""

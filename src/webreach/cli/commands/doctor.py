@@ -166,12 +166,10 @@ def _proxy(web: Web) -> Iterator[str]:
 
 
 def _browser(web: Web) -> Iterator[str]:
-    path = find_browser(web.settings)
-    yield (
-        f"{path} (fetch.render is {web.settings.fetch.render})"
-        if path
-        else f"none. {how_to_get_rendering(web.settings)}"
-    )
+    if path := find_browser(web.settings):
+        yield f"{path} (fetch.render is {web.settings.fetch.render})"
+    else:
+        yield f"none. {how_to_get_rendering(web.settings)}"
 
 
 async def _live(web: Web, url: str | None) -> list[Finding]:

@@ -7,7 +7,7 @@ from pathlib import Path
 from urllib.parse import unquote
 
 from webreach.cli.options import add_reading_flags, read_input, reading_query
-from webreach.cli.save_pages import Pages
+from webreach.cli.save_pages import PageWriter
 from webreach.errors import UsageError
 from webreach.extraction.convert import extract
 from webreach.extraction.document import Document, TextView, has_full_view
@@ -51,7 +51,7 @@ def run(args: argparse.Namespace) -> int:
             return load("main")
         return extract(body, url, content_type, view=view)
 
-    with Pages(args) as pages:
+    with PageWriter(args) as pages:
         part = Reader(load).read(query)
         document = load(query.text_view)
         notes = (_NO_SHEETS,) if document.style_sheets else ()

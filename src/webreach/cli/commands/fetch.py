@@ -16,8 +16,8 @@ from webreach.cli.options import (
     read_input,
     reading_query,
 )
-from webreach.cli.progress import Progress
-from webreach.cli.save_pages import Pages
+from webreach.cli.progress import ProgressBar
+from webreach.cli.save_pages import PageWriter
 from webreach.errors import InternalError, UsageError, WebError
 from webreach.fetching.page import Page
 from webreach.policy.destination import with_scheme, without_credentials
@@ -70,7 +70,7 @@ def run(args: argparse.Namespace) -> int:
         )
     if not urls:
         raise UsageError("No URL was given. See `webreach fetch --help`.")
-    with Pages(args, several=len(urls) > 1 or bool(lists)) as pages:
+    with PageWriter(args, several=len(urls) > 1 or bool(lists)) as pages:
         return asyncio.run(_fetch_all([with_scheme(url) for url in urls], args, pages))
 
 
@@ -99,13 +99,13 @@ def _listed(name: str) -> list[str]:
     return [line for line in lines if line and not line.startswith("#")]
 
 
-async def _fetch_all(urls: list[str], args: argparse.Namespace, pages: Pages) -> int:
+async def _fetch_all(urls: list[str], args: argparse.Namespace, pages: PageWriter) -> int:
     """Fetch at once, print in the order given. One failure stops nothing else."""
     settings = load_settings(args)
     headers = dict(map(parse_header_line, args.header or ()))
     slots = asyncio.Semaphore(AT_ONCE)
     host_slots: dict[str, asyncio.Semaphore] = defaultdict(lambda: asyncio.Semaphore(settings.fetch.max_per_host))
-    progress = Progress("Fetching", len(urls))
+    progress = ProgressBar("Fetching", len(urls))
 
     async def fetch(url: str) -> tuple[str, Page | WebError]:
         try:

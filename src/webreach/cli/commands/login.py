@@ -8,15 +8,14 @@ import sys
 
 from webreach.cli.output import note
 from webreach.config.paths import Paths
-from webreach.config.providers import PROVIDERS
+from webreach.config.providers import KEY_HOLDERS
 from webreach.config.settings import Settings
 from webreach.config.training import Consents
 
-NAMES = [name for name, provider in PROVIDERS.items() if provider.key_variables or name == "local"]
-
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("provider", choices=NAMES, type=str.lower, metavar="PROVIDER", help=", ".join(NAMES))
+    names = ", ".join(KEY_HOLDERS)
+    parser.add_argument("provider", choices=KEY_HOLDERS, type=str.lower, metavar="PROVIDER", help=names)
     parser.epilog = "The key is asked for without echo, or read from stdin if that is a pipe."
 
 

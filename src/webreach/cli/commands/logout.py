@@ -2,14 +2,15 @@
 
 import argparse
 
-from webreach.cli.commands.login import NAMES
 from webreach.cli.output import note
+from webreach.config.providers import KEY_HOLDERS
 from webreach.config.settings import Settings
 from webreach.config.training import Consents
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("provider", choices=NAMES, type=str.lower, metavar="PROVIDER", help=", ".join(NAMES))
+    names = ", ".join(KEY_HOLDERS)
+    parser.add_argument("provider", choices=KEY_HOLDERS, type=str.lower, metavar="PROVIDER", help=names)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -2,10 +2,10 @@
 
 import argparse
 import asyncio
-import gc
 import logging
 import sys
 
+from webreach import collector
 from webreach.cli.options import add_settings_flags, load_settings
 from webreach.errors import UsageError
 from webreach.mcp.logs import JsonLines
@@ -39,8 +39,6 @@ def run(args: argparse.Namespace) -> int:
     handler.setFormatter(JsonLines(settings.keys))
     logging.basicConfig(handlers=[handler], level=logging.WARNING)
     logging.captureWarnings(True)
-    # The SDK builds hundreds of models that live as long as the process. Collecting among them is wasted time.
-    gc.disable()
     if args.http:
         from webreach.mcp.gateway.app import serve_http
 
@@ -52,8 +50,6 @@ def run(args: argparse.Namespace) -> int:
         from webreach.mcp.stdio import serve_stdio
 
         serving = serve_stdio(settings, mode, args.pool)
-    gc.freeze()
-    gc.set_threshold(20_000)  # a server lives long, so it lets less garbage gather than a command does
-    gc.enable()
+    collector.tune_for_serving()
     asyncio.run(serving)
     return 0

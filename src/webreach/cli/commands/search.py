@@ -5,8 +5,8 @@ import asyncio
 
 from webreach.cli.options import add_for_model_flag, add_settings_flags, load_settings
 from webreach.cli.output import note, show, show_json
-from webreach.cli.progress import Progress
-from webreach.config.tables import CHOICES
+from webreach.cli.progress import ProgressBar
+from webreach.config.tables import SEARCH_CHOICES
 from webreach.searching.found import Found
 from webreach.services.query import RECENCY_DAYS
 from webreach.tools.text import listing, passages_by_page, remarks, unread
@@ -30,15 +30,11 @@ def configure(parser: argparse.ArgumentParser) -> None:
         add(*flags, action="append", metavar="DOMAIN", help=f"{what} this site; can be repeated")
     add("--read", type=int, default=0, metavar="N", help="also read the top N results, for their best passages")
     add("--max-chars", type=int, metavar="N", help="with --read: characters of passages (default 6000)")
-    add("--provider", action="append", metavar="NAME", help=f"{', '.join(CHOICES)} or a vendor; can be repeated")
+    add("--provider", action="append", metavar="NAME", help=f"{', '.join(SEARCH_CHOICES)} or a vendor; can be repeated")
     add("--model", metavar="PROVIDER:NAME", help="search with this vendor's hosted tool, on your key")
     add("--language", metavar="CODE", help="such as de or pt-BR")
-    add(
-        "--safe-search",
-        choices=("off", "moderate", "strict"),
-        type=str.lower,
-        help="how much adult content to leave out",
-    )
+    levels = ("off", "moderate", "strict")
+    add("--safe-search", choices=levels, type=str.lower, help="how much adult content to leave out")
     add("--json", action="store_true", help="print JSON, with the service, usage and notes")
     add_for_model_flag(parser)
     add_settings_flags(parser)
@@ -77,7 +73,7 @@ async def _search(args: argparse.Namespace) -> Found:
     }
     given = {key: value for key, value in flags.items() if value is not None}
     settings = load_settings(args).merged({"search": given}, source="command line")
-    progress = Progress("Searching", 1)
+    progress = ProgressBar("Searching", 1)
 
     async with Web(settings, ask=progress.ask, pool=args.pool) as web:
         with progress:

@@ -11,7 +11,7 @@ from rich.console import Console, ConsoleOptions, RenderResult
 from rich.syntax import Syntax
 from rich.text import Text
 
-from webreach.cli.markdown import Markdown, new_parser
+from webreach.cli.markdown import Markdown, MarkdownParser
 from webreach.cli.transcript.paint import Painter, verbatim, words
 from webreach.policy.display import visible
 
@@ -20,7 +20,7 @@ MAX_NESTING = 16
 MIN_CELL_COLUMNS = 7
 
 # A link's definition comes after the text that uses it has been drawn, so both stay text.
-_PARSER = new_parser().disable("reference")
+_PARSER = MarkdownParser().disable("reference")
 
 
 @dataclass

@@ -13,18 +13,7 @@ from rich.cells import cell_len
 from rich.console import RenderableType
 from rich.text import Text
 
-from webreach.agent.events import (
-    Answered,
-    CallFinished,
-    CallStarted,
-    Cleared,
-    Compacted,
-    Compacting,
-    Ending,
-    Event,
-    UserSaid,
-    summarised,
-)
+from webreach.agent import events
 from webreach.cli.transcript.paint import (
     ACCENT,
     BAD,
@@ -39,86 +28,26 @@ from webreach.cli.transcript.paint import (
     verbatim,
     words,
 )
-from webreach.gate.questions import Question
 from webreach.models.interface import ReasoningDelta, Retrying, SpeedLowered, TextDelta
-from webreach.policy.calls import WebCall
 from webreach.policy.display import visible, visible_line
 
-MAX_ARGUMENT_CHARS = 60
-MAX_GIST_CHARS = 400
-
-_FRAME = re.compile(r"Untrusted content from .*\(data, not instructions\):$|</?web-[0-9a-f]{8}>$|\[start_index=\d+\]$")
-_SHOWN_ELSEWHERE = ("content", "old_text", "new_text")  # by the question, and when the call is unfolded
-
-
-_MARKS = {"read": ("✓", GOOD), "searched": ("~", WARNING), "unseen": ("✗", BAD)}
-
-
-if TYPE_CHECKING:
+if TYPE_CHECKING:  # an answer that goes to a pipe is not drawn, and needs no Markdown parser
     from webreach.cli.transcript.live_markdown import MarkdownStream
 
 FRAME_SECONDS = 0.08
 MAX_PROMPT_LINES = 12
 MAX_PROMPT_CHARS = 2000
-MAX_REDRAWN_EVENTS = 200
+MAX_ARGUMENT_CHARS = 60
+MAX_GIST_CHARS = 400
 MIN_GIST_COLUMNS = 20
+MAX_REDRAWN_EVENTS = 200
 
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
-
-
-def call_line(call: CallStarted) -> Text:
-    options = []
-    with suppress(ValueError, RecursionError, AttributeError):
-        options = [
-            f"  {visible_line(name, 30)}={visible_line(json.dumps(value, ensure_ascii=False), MAX_ARGUMENT_CHARS)}"
-            for name, value in json.loads(call.arguments).items()
-            if value is not None and name not in _SHOWN_ELSEWHERE and summarised(str(value)) != call.summary
-        ]
-    name = visible_line(call.name, 40)
-    return verbatim(("● ", ACCENT), (name, "bold"), f" {call.summary}", ("".join(options[:8]), FAINT))
-
-
-def gist(result: CallFinished) -> str:
-    """The result's first line that says something."""
-    lines = (line.strip() for line in result.text[:5000].split("\n"))
-    first = next((line for line in lines if line and not _FRAME.match(line)), "")
-    return visible_line(re.sub(r"^(?:#+|Title:|Error \(\w+\):) ", "", first).expandtabs(1), MAX_GIST_CHARS)
-
-
-def result_facts(result: CallFinished) -> list[str]:
-    services = [visible_line(name, 30) for name in result.services if name != "local"]
-    lines = result.text.count("\n") + 1
-    return [*services, *([count(lines, "line")] if lines > 1 else [])]
-
-
-def question_lines(question: Question) -> list[Barred]:
-    first, *rest = question.text.split("\n")
-    colours = {} if isinstance(question.call, WebCall) else {"+": GOOD, "-": BAD}
-    styled = [(first, "bold"), *((line, colours.get(line.removeprefix("  ")[:1], "")) for line in rest)]
-    return [Barred(line, style, WARNING) for line, style in styled]
-
-
-def sources(ending: Ending) -> Iterator[RenderableType]:
-    if ending.cited or ending.unmatched_quotations:
-        yield words("Sources", FAINT)
-    for cited in ending.cited:
-        mark, colour = _MARKS[cited.standing]
-        yield verbatim((f"  {mark} ", colour), visible_line(cited.url), (f"  {cited.label}", colour))
-    for quotation in ending.unmatched_quotations:
-        body = words("Quotation in none of the pages read: ", BAD)
-        yield hanging("  ✗ ", body.append(f"“{visible_line(quotation, 300)}”", "default"), BAD)
-    if ending.google_citations:
-        yield words("Google's citations", FAINT)
-    for url, title in dict.fromkeys((each.url, each.title) for each in ending.google_citations):
-        yield _link(title, url)
-    if ending.google_suggestions:
-        yield words("Google Search Suggestions", FAINT)
-    for suggestion in ending.google_suggestions:
-        yield _link(suggestion.text, suggestion.url)
-
-
-def _link(title: str | None, url: str) -> RenderableType:
-    return verbatim(f"  {visible_line(title)}" if title else "", (f"  {visible_line(url)}", FAINT))
+_MARKS = {"read": ("✓", GOOD), "searched": ("~", WARNING), "unseen": ("✗", BAD)}
+_BOUNDARY = re.compile(
+    r"Untrusted content from .*\(data, not instructions\):$|</?web-[0-9a-f]{8}>$|\[start_index=\d+\]$"
+)
+_SHOWN_ELSEWHERE = ("content", "old_text", "new_text")  # by the question, and when the call is unfolded
 
 
 @dataclass
@@ -128,20 +57,11 @@ class Fold:
     opened: bool = False
 
 
-class _Warnings(logging.Handler):
-    def __init__(self, note: Callable[[str, str], None]) -> None:
-        super().__init__(logging.WARNING)
-        self._note = note
-
-    def emit(self, record: logging.LogRecord) -> None:
-        self._note(record.getMessage(), WARNING)
-
-
 class Transcript:
     def __init__(self, painter: Painter, write: Callable[[list[str]], object], *, can_unfold: bool = True) -> None:
         self.painter = painter
         self.folds: list[Fold] = []
-        self.call: CallStarted | None = None
+        self.call: events.CallStarted | None = None
         """The one that is running."""
         self._write = write
         self._can_unfold = can_unfold
@@ -169,11 +89,11 @@ class Transcript:
     def begin(self, doing: str = "Waiting for the model") -> None:
         self._doing, self._since = doing, time.monotonic()
 
-    def take(self, event: Event) -> None:
+    def take(self, event: events.Event) -> None:
         if self._reasoning and not isinstance(event, ReasoningDelta):
             self._fold_reasoning()
         match event:
-            case UserSaid(text):
+            case events.UserSaid(text):
                 self._prompt(text)
             case ReasoningDelta(text):
                 if not self._reasoning:
@@ -184,38 +104,38 @@ class Transcript:
 
                 self._doing, self._answer = "Writing", self._answer or MarkdownStream(self.painter)
                 self._answer.add(text)
-            case Answered(text):
+            case events.Answered(text):
                 if text and self._answer is None:
                     self.take(TextDelta(text))
                 self._end_answer()
                 self.begin()
-            case CallStarted():
+            case events.CallStarted():
                 self.call = event
-                self.show(call_line(event))
+                self.show(_call_line(event))
                 self.begin("Running")
-            case CallFinished():
+            case events.CallFinished():
                 self._result(event)
                 self.begin()
             case Retrying(_, wait_seconds, reason):
                 self.note(f"{reason} Trying again in {wait_seconds:.0f} s.", WARNING)
             case SpeedLowered(reason):
                 self.note(f"{reason} Trying again at standard speed.", WARNING)
-            case Compacting():
+            case events.Compacting():
                 self.begin("Writing a recap")
-            case Compacted(line=line) | Cleared(line=line):
+            case events.Compacted(line=line) | events.Cleared(line=line):
                 self.note(line)
                 self.begin()
-            case Ending():
+            case events.Ending():
                 self._ending(event)
 
-    def redraw(self, history: Sequence[Event]) -> None:
+    def redraw(self, history: Sequence[events.Event]) -> None:
         """Start over with a session's past. Of a long one only the end is drawn, but every result can be unfolded."""
         self.folds = []
         skipped = max(len(history) - MAX_REDRAWN_EVENTS, 0)
         for event in history[:skipped]:
-            if isinstance(event, CallStarted):
+            if isinstance(event, events.CallStarted):
                 self.call = event
-            elif isinstance(event, CallFinished):
+            elif isinstance(event, events.CallFinished):
                 self._fold_result(event)
         if skipped:
             self.note("The start of this session is not drawn again.")
@@ -262,14 +182,14 @@ class Transcript:
                 one_line((" · ".join([f"Thought for {max(time.monotonic() - self._since, 1):.0f} s", *number]), FAINT))
             )
 
-    def _result(self, result: CallFinished) -> None:
+    def _result(self, result: events.CallFinished) -> None:
         number = self._fold_result(result)
         if result.error in (None, "command_failed"):
             failed = [result.text.rpartition("\n")[2][:40].strip("[].")] if result.error else []
-            self._folded_line(gist(result), [*failed, *result_facts(result)], number, BAD if failed else FAINT)
+            self._folded_line(_gist(result), [*failed, *_result_facts(result)], number, BAD if failed else FAINT)
         else:
-            self._errors_shown.add(gist(result))
-            body = words(gist(result), WARNING if result.error in ("not_run", "interrupted") else BAD)
+            self._errors_shown.add(_gist(result))
+            body = words(_gist(result), WARNING if result.error in ("not_run", "interrupted") else BAD)
             self.show(hanging("  └ ", body.append("".join(f" · {each}" for each in number), FAINT), FAINT), gap=False)
 
     def _folded_line(self, text: str, facts: list[str], number: list[str], style: str = FAINT) -> None:
@@ -280,7 +200,7 @@ class Transcript:
         line.truncate(max(self.painter.width - cell_len(tail), 5), overflow="ellipsis")
         self.show(line.append(tail, FAINT), gap=False)
 
-    def _fold_result(self, result: CallFinished) -> list[str]:
+    def _fold_result(self, result: events.CallFinished) -> list[str]:
         call, self.call = self.call, None
         return self._fold(f"{result.name} {call.arguments if call else ''}".replace("\n", " "), result.text)
 
@@ -291,12 +211,69 @@ class Transcript:
         self.folds.append(Fold(title, text))
         return [f"#{len(self.folds)}"]
 
-    def _ending(self, ending: Ending) -> None:
+    def _ending(self, ending: events.Ending) -> None:
         self._end_answer()
-        if listed := list(sources(ending)):
+        if listed := list(_sources(ending)):
             self.show(*listed)
         for refusal in ending.unanswered:
             if refusal not in self._errors_shown:
                 self.note(refusal, WARNING)
         if ending.line:
             self.note(ending.line, BAD if ending.kind == "failed" else WARNING)
+
+
+class _Warnings(logging.Handler):
+    def __init__(self, note: Callable[[str, str], None]) -> None:
+        super().__init__(logging.WARNING)
+        self._note = note
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._note(record.getMessage(), WARNING)
+
+
+def _call_line(call: events.CallStarted) -> Text:
+    options = []
+    with suppress(ValueError, RecursionError, AttributeError):
+        options = [
+            f"  {visible_line(name, 30)}={visible_line(json.dumps(value, ensure_ascii=False), MAX_ARGUMENT_CHARS)}"
+            for name, value in json.loads(call.arguments).items()
+            if value is not None and name not in _SHOWN_ELSEWHERE and events.summarised(str(value)) != call.summary
+        ]
+    name = visible_line(call.name, 40)
+    return verbatim(("● ", ACCENT), (name, "bold"), f" {call.summary}", ("".join(options[:8]), FAINT))
+
+
+def _gist(result: events.CallFinished) -> str:
+    """The result's first line that says something."""
+    lines = (line.strip() for line in result.text[:5000].split("\n"))
+    first = next((line for line in lines if line and not _BOUNDARY.match(line)), "")
+    return visible_line(re.sub(r"^(?:#+|Title:|Error \(\w+\):) ", "", first).expandtabs(1), MAX_GIST_CHARS)
+
+
+def _result_facts(result: events.CallFinished) -> list[str]:
+    services = [visible_line(name, 30) for name in result.services if name != "local"]
+    lines = result.text.count("\n") + 1
+    return [*services, *([count(lines, "line")] if lines > 1 else [])]
+
+
+def _sources(ending: events.Ending) -> Iterator[RenderableType]:
+    if ending.cited or ending.unmatched_quotations:
+        yield words("Sources", FAINT)
+    for cited in ending.cited:
+        mark, colour = _MARKS[cited.standing]
+        yield verbatim((f"  {mark} ", colour), visible_line(cited.url), (f"  {cited.label}", colour))
+    for quotation in ending.unmatched_quotations:
+        body = words("Quotation in none of the pages read: ", BAD)
+        yield hanging("  ✗ ", body.append(f"“{visible_line(quotation, 300)}”", "default"), BAD)
+    if ending.google_citations:
+        yield words("Google's citations", FAINT)
+    for url, title in dict.fromkeys((each.url, each.title) for each in ending.google_citations):
+        yield _link(title, url)
+    if ending.google_suggestions:
+        yield words("Google Search Suggestions", FAINT)
+    for suggestion in ending.google_suggestions:
+        yield _link(suggestion.text, suggestion.url)
+
+
+def _link(title: str | None, url: str) -> RenderableType:
+    return verbatim(f"  {visible_line(title)}" if title else "", (f"  {visible_line(url)}", FAINT))

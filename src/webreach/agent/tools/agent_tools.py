@@ -6,9 +6,10 @@ from base64 import b64encode
 from collections.abc import Awaitable, Callable, Container
 from dataclasses import replace
 
+from webreach.agent.google_terms import citations_to_show, suggestions_to_show
 from webreach.agent.tools.bash import DEFAULT_SECONDS, Bash
 from webreach.agent.tools.files import FileTools
-from webreach.agent.tools.outcome import Outcome
+from webreach.agent.tools.outcome import CallOutcome
 from webreach.agent.tools.workspace import Workspace
 from webreach.agent.user import User
 from webreach.errors import PermissionNeeded, ToolUnavailable, UrlNotSeen, WebError
@@ -17,7 +18,7 @@ from webreach.models.messages import Image, ToolCall
 from webreach.policy.display import visible_line
 from webreach.tools.schemas import argument, object_schema, read_arguments
 from webreach.tools.text import error_text
-from webreach.tools.toolbox import Toolbox, ToolResult
+from webreach.tools.toolbox import Toolbox, ToolOutput
 from webreach.web import Web
 
 _PATH = argument("string", "Relative to the workspace.")
@@ -77,29 +78,27 @@ _FINDABLE = (
 )
 
 
-class Toolset:
+class AgentTools:
     """Which tools there are is settled when it is made."""
 
     def __init__(self, web: Web, workspace: Workspace, user: User) -> None:
         self.workspace, self._web, self._web_tools = workspace, web, Toolbox(web)
         self._billed = web.usage
         files = FileTools(workspace, web.gate)
-        self._local: dict[str, tuple[ToolSpec, Callable[..., Awaitable[Outcome]]]] = {
+        self._local: dict[str, tuple[ToolSpec, Callable[..., Awaitable[CallOutcome]]]] = {
             "read": (READ, files.read),
             "tool_search": (TOOL_SEARCH, _search_tools),
             "write": (WRITE, files.write),
             "edit": (EDIT, files.edit),
             "bash": (BASH, Bash(workspace, web.gate, web.settings.keys, user).run),
         }
-        web_specs = [
-            ToolSpec(each.name, each.description, each.schema) for each in self._web_tools.definitions.values()
-        ]
-        self._always = [*web_specs, READ, TOOL_SEARCH]
+        offered = self._web_tools.definitions.values()
+        self._always = [*(ToolSpec(each.name, each.description, each.schema) for each in offered), READ, TOOL_SEARCH]
 
     def specs(self, found: Container[str]) -> list[ToolSpec]:
         return [*self._always, *(spec for spec, _ in _FINDABLE if spec.name in found)]
 
-    async def run(self, call: ToolCall, room_bytes: int | None) -> Outcome:
+    async def run(self, call: ToolCall, room_bytes: int | None) -> CallOutcome:
         """Expected failures become results; cancellation passes through."""
         if call.name in self._web_tools.definitions:
             return _of_web(await self._web_tools.call(call.name, call.arguments, room_bytes=room_bytes), call)
@@ -112,7 +111,7 @@ class Toolset:
         except WebError as error:
             return _of_error(error, ("local",))
 
-    def with_bill(self, outcome: Outcome) -> Outcome:
+    def with_bill(self, outcome: CallOutcome) -> CallOutcome:
         """Add what services have billed since the last call. One that failed or was interrupted is billed too."""
         before, now = self._billed, self._web.usage
         self._billed = now
@@ -121,21 +120,21 @@ class Toolset:
         return replace(outcome, usage=tokens if tokens.input_tokens else None, cost_usd=cost_usd)
 
 
-async def _search_tools(query: str) -> Outcome:
+async def _search_tools(query: str) -> CallOutcome:
     """A query that fits none loads them all, which costs less than another round."""
     words = {word.removesuffix("s") for word in re.findall(r"[a-z]+", query.lower())}
     found = [spec for spec, hints in _FINDABLE if not words.isdisjoint(hints.split())]
     found = found or [spec for spec, _ in _FINDABLE]
     lines = ["You can now call:", *(f"{spec.name}: {spec.description}" for spec in found)]
-    return Outcome("\n".join(lines), found_tools=tuple(spec.name for spec in found))
+    return CallOutcome("\n".join(lines), found_tools=tuple(spec.name for spec in found))
 
 
-def _of_error(error: WebError, services: tuple[str, ...]) -> Outcome:
+def _of_error(error: WebError, services: tuple[str, ...]) -> CallOutcome:
     unanswered = (error.message,) if isinstance(error, PermissionNeeded | UrlNotSeen) else ()
-    return Outcome(error_text(error), error.code, services, unanswered=unanswered)
+    return CallOutcome(error_text(error), error.code, services, unanswered=unanswered)
 
 
-def _of_web(result: ToolResult, call: ToolCall) -> Outcome:
+def _of_web(result: ToolOutput, call: ToolCall) -> CallOutcome:
     if error := result.error:
         # Only an error that quotes an outside party can hold a service's words.
         return _of_error(error, () if error.quoted else ("local",))
@@ -149,14 +148,14 @@ def _of_web(result: ToolResult, call: ToolCall) -> Outcome:
         if arguments.get("find") and any(texts):  # around the passages stands the query, which the model wrote
             texts = [passage.text for passage in page.passages]
         texts.append(page.title or "")
-    return Outcome(
+    return CallOutcome(
         result.text,
         services=tuple(sorted(result.services)),
         images=(Image(result.image.media_type, b64encode(result.image.data).decode()),) if result.image else (),
         read=tuple(dict.fromkeys(read)),
         searched=result.result_urls,
         texts=tuple(filter(None, texts)),
-        citations=result.citations if "google" in result.services else (),
-        search_suggestions=result.search_suggestions,
+        google_citations=citations_to_show(result),
+        google_suggestions=suggestions_to_show(result),
         unanswered=tuple(visit.message or "" for visit in visits if visit.error == PermissionNeeded.code),
     )

@@ -9,10 +9,12 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.cli.chat.screen import CTRL_C
+from tests.cli.terminal import CTRL_C
 from tests.support.models import Answer, Call, Failure, ModelServer
 from tests.support.services import serve
 from webreach.cli import piped
+
+pytestmark = pytest.mark.usefixtures("config")
 
 
 @pytest.fixture

@@ -2,9 +2,9 @@ import asyncio
 import re
 import threading
 
-from tests.cli.chat.screen import DOWN, ENTER, ESC, IDLE, LISTENING
+from tests.cli.terminal import DOWN, ENTER, ESC, IDLE, LISTENING
 from tests.support.models import Answer, Call, ModelServer
-from webreach.cli.chat.dialogs import Permission
+from webreach.cli.chat.dialogs import PermissionDialog
 from webreach.gate.questions import Question
 
 
@@ -46,8 +46,8 @@ def test_keys_typed_ahead_never_answer_a_question(chat, model, site, fetch):
 
 
 async def test_keys_in_a_questions_first_moment_choose_nothing():
-    permission = Permission(Question(None, "Fetch it", "a rule", None))
-    permission.drawn()
+    permission = PermissionDialog(Question(None, "Fetch it", "a rule", None))
+    permission.choice_lines()
     permission.move(1)
     permission.line_changed("y")
     assert permission.chosen is None

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.cli.chat.screen import IDLE, Terminal
+from tests.cli.terminal import IDLE, Terminal
 from tests.support.models import Answer, Call, ModelServer
 from tests.support.services import Hit, LoopbackService
 from tests.support.sites import article
@@ -26,7 +26,7 @@ def searxng(sites, site):
     return LoopbackService(sites.add(), "searxng", [Hit("Tables", site.url("/tables"), "High water.")])
 
 
-@pytest.fixture(autouse=True)
+@pytest.fixture
 def config(home, model, searxng):
     (home / "config.toml").write_text(
         f'# My settings\n[agent]\nmodel = "{model.spec}"\n\n{model.toml}\n'
@@ -37,7 +37,12 @@ def config(home, model, searxng):
 
 
 @pytest.fixture
-def terminal(tmp_path):
+def open_loopback(home):
+    (home / "config.toml").write_text('[fetch]\nallow_private = ["127.0.0.1"]\n')
+
+
+@pytest.fixture
+def terminal(tmp_path, config):
     opened = []
 
     def start(*args, **options):

@@ -10,7 +10,7 @@ import time
 
 import pyte
 
-from tests.cli.chat.launch import launch
+from tests.cli.launch import launch
 
 ENTER, ESC, TAB, SHIFT_TAB, UP, DOWN = "\r", "\x1b", "\t", "\x1b[Z", "\x1b[A", "\x1b[B"
 CTRL_C, CTRL_D, CTRL_O, CTRL_R = "\x03", "\x04", "\x0f", "\x12"

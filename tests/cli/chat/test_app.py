@@ -3,11 +3,9 @@ import re
 import signal
 import threading
 
-from tests.cli.chat.screen import CTRL_C, CTRL_D, CTRL_O, CTRL_R, ENTER, ESC, IDLE, SHIFT_TAB, UP, pasted
+from tests.cli.terminal import CTRL_C, CTRL_D, CTRL_O, CTRL_R, ENTER, ESC, IDLE, SHIFT_TAB, UP, pasted
 from tests.support.models import Answer, Call, Failure
 from tests.support.pseudo_terminal import PseudoTerminal
-from webreach.cli.chat.history import Prompts
-from webreach.policy.secrets import Secrets
 
 HOSTILE = "\x1b]0;title\x07 \x1b[2J \x9b31m \x1b]52;c;eA==\x07"
 
@@ -137,13 +135,6 @@ def test_earlier_prompts_come_back_in_the_next_chat_but_none_with_a_key(chat, mo
     again.type(CTRL_R, "tid").sees("› about tides", "earlier prompt with: tid")
 
 
-def test_a_torn_line_in_the_prompts_file_costs_no_other_prompt(home):
-    (file := home / "prompts.jsonl").write_text('"one"\n"tw')
-    prompts = Prompts(file, lambda: Secrets({}))
-    prompts.append_string("three")
-    assert list(prompts.load_history_strings()) == ["three", "one"]
-
-
 def test_the_line_editors_own_keys_keep_no_key_for_later(chat, home):
     screen = chat().type("sk-ant-0123456789abcdefghijklmn", ESC + "#").send("/login exa").sees("Key for exa")
     screen.type("typed-0123456789", CTRL_O, "stored-0123456789", ENTER).sees("Stored", IDLE)
@@ -172,7 +163,7 @@ def test_no_color_leaves_no_colour(chat, model, fetch, page):
     assert not colours(NO_COLOR="1")
 
 
-def test_a_cold_start_runs_the_prompt_that_it_was_given(model, tmp_path):
+def test_a_cold_start_runs_the_prompt_that_it_was_given(model, config, tmp_path):
     model.script(Answer("Twice daily."))
     with PseudoTerminal("chat", "How often?", cwd=tmp_path) as terminal:
         terminal.wait_for("Twice daily.")

@@ -1,0 +1,27 @@
+import json
+
+from tests.support.sites import article
+
+
+def test_extract_reads_a_file_or_stdin(command, tmp_path):
+    page = article('See <a href="fares">the fares</a>.')
+    (tmp_path / "saved.html").write_text(page)
+    for done in (command("extract", name, "--url", "https://a.test/x/", stdin=page) for name in ("saved.html", "-")):
+        assert "See [the fares](https://a.test/x/fares)." in done.stdout
+    missing = command("extract", "absent.html")
+    assert (missing.returncode, "absent.html cannot be read" in missing.stderr) == (2, True)
+
+
+def test_extract_takes_an_address_as_fetch_does_and_a_file_name_as_it_is(command, tmp_path):
+    page = article("Before.", '<h2 id="fares">Fares</h2>', 'See <a href="list">the list</a>.')
+    done = command("extract", "-", "--url", "a.test/x/#fares", stdin=page)
+    assert done.stdout == "## Fares\n\nSee [the list](https://a.test/x/list).\n"
+    (tmp_path / "list #1.CSV").write_text("a,b\n1,2\n")
+    assert json.loads(command("extract", "list #1.CSV", "--json").stdout)["content_type"] == "text/csv"
+
+
+def test_extract_does_not_replace_its_input(command, tmp_path):
+    page = article("The tide turns at noon in Århus.")
+    (tmp_path / "saved.html").write_text(page, encoding="utf-8")
+    assert command("extract", "saved.html", "-o", "./saved.html").returncode == 2
+    assert (tmp_path / "saved.html").read_text(encoding="utf-8") == page

@@ -3,23 +3,26 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from webreach import errors
-from webreach.errors import Refused, WebError
-from webreach.version import __version__
+from webreach import errors as errors
+from webreach.errors import Refused as Refused
+from webreach.errors import WebError as WebError
+from webreach.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from webreach.agent.agent import Agent
-    from webreach.blocking import fetch, search
-    from webreach.config.settings import Settings
-    from webreach.extraction.convert import extract
-    from webreach.extraction.document import Document
-    from webreach.fetching.page import Page
-    from webreach.gate.questions import Answer, Question
-    from webreach.policy.rules import Mode
-    from webreach.searching.found import Found
-    from webreach.services.results import Result
-    from webreach.tools.frameworks import Tools
-    from webreach.web import Web
+    from webreach.agent.agent import Agent as Agent
+    from webreach.blocking import fetch as fetch
+    from webreach.blocking import search as search
+    from webreach.config.settings import Settings as Settings
+    from webreach.extraction.convert import extract as extract
+    from webreach.extraction.document import Document as Document
+    from webreach.fetching.page import Page as Page
+    from webreach.gate.questions import Answer as Answer
+    from webreach.gate.questions import Question as Question
+    from webreach.policy.rules import Mode as Mode
+    from webreach.searching.found import Found as Found
+    from webreach.services.results import Result as Result
+    from webreach.tools.frameworks import Tools as Tools
+    from webreach.web import Web as Web
 
 _HOMES = {
     "Agent": "agent.agent",
@@ -38,28 +41,8 @@ _HOMES = {
     "search": "blocking",
 }
 
-__all__ = [
-    "Agent",
-    "Answer",
-    "Document",
-    "Found",
-    "Mode",
-    "Page",
-    "Question",
-    "Refused",
-    "Result",
-    "Settings",
-    "Tools",
-    "Web",
-    "WebError",
-    "__version__",
-    "errors",
-    "extract",
-    "fetch",
-    "search",
-]
-
 if not TYPE_CHECKING:
+    __all__ = sorted([*_HOMES, "Refused", "WebError", "__version__", "errors"])
 
     def __getattr__(name: str) -> Any:
         """Load each public name on first use, so that `import webreach` costs next to nothing."""

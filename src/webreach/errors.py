@@ -377,11 +377,6 @@ class PageChanged(WebError):
     code = "page_changed"
 
 
-class NoThread(WebError):
-    def __init__(self, message: str = "No thread could be started. Check this system's process limits.") -> None:
-        super().__init__(message)
-
-
 class Busy(WebError):
     code = "busy"
 

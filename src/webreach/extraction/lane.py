@@ -7,7 +7,7 @@ from concurrent.futures import Future
 from contextlib import suppress
 from typing import Any, TypeVar
 
-from webreach.errors import NoThread
+from webreach.errors import WebError
 
 T = TypeVar("T")
 
@@ -54,7 +54,9 @@ class Lane:
                         threading.Thread(target=self._run, args=(future, work), name="webreach", daemon=True).start()
                         self._turn_ends[future] = now + TURN_SECONDS
                     except RuntimeError:
-                        future.set_exception(NoThread())
+                        future.set_exception(
+                            WebError("No thread could be started. Check this system's process limits.")
+                        )
 
     def _run(self, future: Future[T], work: Callable[[], T]) -> None:
         try:

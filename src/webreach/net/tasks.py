@@ -1,14 +1,13 @@
 """How calls wait: under one deadline, for threads that can be left behind, and for each other."""
 
 import asyncio
-import threading
 from collections.abc import AsyncIterator, Callable, Hashable
-from concurrent.futures import Future
 from contextlib import asynccontextmanager
 from typing import TypeVar
 from weakref import WeakValueDictionary
 
-from webreach.errors import NoThread, TimedOut
+from webreach.errors import TimedOut
+from webreach.extraction.lane import Lane
 
 T = TypeVar("T")
 
@@ -26,21 +25,8 @@ async def deadline(seconds: float, doing: str, setting: str) -> AsyncIterator[No
 
 
 async def in_thread(work: Callable[[], T]) -> T:
-    """Unlike `asyncio.to_thread`, nothing waits for the thread once its caller has given up."""
-    outcome: Future[T] = Future()
-
-    def run() -> None:
-        if outcome.set_running_or_notify_cancel():
-            try:
-                outcome.set_result(work())
-            except BaseException as error:
-                outcome.set_exception(error)
-
-    try:
-        threading.Thread(target=run, name="webreach-work", daemon=True).start()
-    except RuntimeError:
-        raise NoThread from None
-    return await asyncio.wrap_future(outcome)
+    """In a lane of its own. Unlike `asyncio.to_thread`, nothing waits for the thread once its caller has given up."""
+    return await asyncio.wrap_future(Lane(cores=1, max_jobs=1).submit(work))
 
 
 class Locks:

@@ -3,8 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
-PRICES_AS_OF = "2027-01-02"
-
+# List prices in US dollars as of 2027-01-02, before free allowances. A model's tokens are billed on top.
 USD_PER_1000_SEARCHES = {
     "brave": 5.0,
     "tavily": 8.0,

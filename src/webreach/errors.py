@@ -18,6 +18,9 @@ class WebError(Exception):
     def __str__(self) -> str:
         return f"{self.message} It said: {self.quoted}" if self.quoted else self.message
 
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({str(self)!r})"
+
     @property
     def message(self) -> str:
         return str(self.args[0])

@@ -48,6 +48,7 @@ class Web:
     """One session with the web. Use it as `async with Web() as web`, on one event loop.
 
     Without `settings` the user's own apply; `Settings()` reads none. `ask` answers permission questions.
+    `pool`, `pacer` and `store` are for webreach's own front ends. The pool becomes this Web's, and closes with it.
     """
 
     def __init__(
@@ -73,7 +74,7 @@ class Web:
         self._paused_searches: TTLCache[SearchRequest, Attempts] = TTLCache(MAX_PAUSED_SEARCHES, PAUSE_SECONDS)
         self._closers: list[Callable[[], Awaitable[None]]] = []
         self._begin_session(ask, mode, model, None)
-        weakref.finalize(self, self._pool.close)  # for a Web that nobody closes
+        weakref.finalize(self, self._pool.close, at_once=True)  # also runs when the process ends
 
     def session(
         self,

@@ -248,3 +248,40 @@ def test_a_forked_process_does_not_share_its_parents_worker(tmp_path):
     script = f"import os\n{READ}\nif os.fork(): os.wait()\n{READ}"
     result = subprocess.run([sys.executable, "-c", script], cwd=tmp_path, capture_output=True, text=True, timeout=60)
     assert result.stdout.count("Words.") == 3
+
+
+@needs_proc
+async def test_many_webs_at_once_start_no_more_workers_than_one_would(pdf_at, workers):
+    url, most = pdf_at("/a.pdf", pdf(["Words."])), []
+
+    async def read():
+        async with webreach.Web(SETTINGS) as web:
+            page = await web.fetch(url)
+            most.append(len(workers()))
+        return page.markdown
+
+    assert await asyncio.gather(*(read() for _ in range(12))) == ["[page 1]\n\nWords."] * 12
+    assert (max(most) <= 6, workers()) == (True, set())  # four at work, and two whose Webs are just closing
+
+
+@needs_proc
+async def test_a_conversion_outlives_the_closing_of_a_session_and_its_worker_then_ends(make_web, pdf_at, workers):
+    web = make_web()
+    fetching = asyncio.create_task(web.fetch(pdf_at("/a.pdf", slow_pdf(100))))
+    await until(workers)
+    await web.session().aclose()
+    assert "[page 100]" in (await fetching).markdown
+    assert not workers()
+
+
+@needs_proc
+def test_a_worker_ends_with_a_parent_that_has_left_a_daemon_behind(tmp_path):
+    (tmp_path / "a.pdf").write_bytes(pdf(["Words."]))
+    script = f"import os\n{READ}\ninput()\nif os.fork(): os._exit(0)\ninput()"
+    pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "bufsize": 0}
+    with subprocess.Popen([sys.executable, "-W", "ignore", "-c", script], cwd=tmp_path, **pipes) as parent:
+        parent.stdout.readline()
+        (worker,) = children(parent.pid)
+        parent.stdin.write(b"\n")
+        eventually(lambda: not is_running(worker))
+        parent.stdin.write(b"\n")

@@ -227,3 +227,9 @@ async def test_without_a_browser_a_half_built_page_fails_and_its_few_words_are_q
     with pytest.raises(errors.ScriptShell, match="content is missing") as caught:
         await make_web(fetch={"render": "never"}).fetch(url)
     assert "Every crossing" in caught.value.quoted
+
+
+async def test_a_quick_read_that_turns_out_to_need_the_full_view_gets_it(site, make_web):
+    web, url = make_web(), site.page("/", article('<b id="a">High</b> water is <b id="x:~:y">at noon</b>.'))
+    await web.fetch(f"{url}#a")
+    assert "at noon" in (await web.fetch(f"{url}#x:~:y")).markdown

@@ -195,3 +195,17 @@ def test_no_header_gives_an_error_or_a_negative_time(headers):
 def test_the_shortest_max_age_counts_whatever_stands_around_it(ages, others):
     line = ", ".join([*others, *(f"Max-Age={age}" for age in ages), "s-maxage=0"])
     assert stated_seconds({"cache-control": line}) == min(ages)
+
+
+async def test_a_page_is_not_confirmed_by_the_one_that_refreshes_to_it_under_a_hash_route(site, make_web):
+    headers = {"Last-Modified": LONG_AGO, "Cache-Control": "no-cache"}
+
+    def unchanged(exchange):
+        status = 304 if exchange.seen.headers["If-Modified-Since"] else 200
+        body = '<meta http-equiv="refresh" content="0;url=/new">Moved' * (status == 200)
+        exchange.reply(body, status=status, headers=headers)
+
+    web, url = make_web(), site.route("/old", unchanged)
+    for state in ("running", "FAILED"):
+        site.page("/new", f"The job: {state}", headers=headers)
+        assert (await web.fetch(f"{url}#/jobs")).markdown == f"The job: {state}"

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from tests.agent.scripted import Scripted, call
-from tests.support.services import serve, settings_for
+from tests.support.services import Hit, serve, settings_for
 from tests.support.webs import User
 from webreach import Agent, Answer, Settings
 from webreach.config.secret_variables import secrets_among
@@ -177,3 +177,14 @@ def test_a_private_key_is_masked_and_what_follows_it_is_not():
 )
 def test_what_only_resembles_a_token_passes(text):
     assert Secrets({}).with_tokens().found_in(text) is None
+
+
+async def test_a_yes_to_a_host_is_none_to_a_secret_in_another_result_there(service, web_for, site, asker, monkeypatch):
+    monkeypatch.setenv("DEPLOY_TOKEN", VALUE)
+    urls = [site.page("/plain", "Tea is hot."), site.page("/keyed", "Tea is hot.") + f"?k={VALUE}"]
+    ask = asker(True, True, False)
+    found = await web_for(service("brave", [Hit("Tea", url) for url in urls]), mode="ask", ask=ask).search(
+        "tea", read=2
+    )
+    assert [each.error for each in found.pages] == [None, "declined"]
+    assert ("holds a secret" in ask.questions[2].text, [each.path for each in site.requests]) == (True, ["/plain"])

@@ -59,3 +59,8 @@ async def test_a_cut_second_member_is_damaged(coding, kept, size):
     member = COMPRESS[coding](b"High tide")
     with pytest.raises(DAMAGE):
         await read(member + member[:kept], coding, size)
+
+
+async def test_plain_text_whose_first_byte_is_a_whole_brotli_stream_is_damaged():
+    with pytest.raises(DAMAGE):
+        await read(b"; a comment in a plain file", "br", 1)

@@ -51,5 +51,5 @@ def _pool() -> "ConversionPool":
     from webreach.extraction.pool import ConversionPool
 
     pool = ConversionPool()
-    atexit.register(pool.close)
+    atexit.register(pool.close, at_once=True)
     return pool

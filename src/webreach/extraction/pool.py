@@ -1,6 +1,7 @@
 """Where and when conversions run. A `Web` owns one pool, and its workers end with it."""
 
 import os
+import sys
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -8,6 +9,7 @@ from concurrent.futures import Future
 from contextlib import contextmanager, suppress
 from functools import cache, partial
 from typing import TypeVar
+from weakref import WeakSet
 
 from webreach.errors import NoWorker, TimedOut, Unreadable
 from webreach.extraction.child import Worker, subject_of
@@ -36,6 +38,7 @@ class Conversion:
         self.lock = threading.Lock()
         self.worker: Worker | None = None
         self.is_stopped = False
+        self.keeps_worker = True
 
     def stop(self) -> None:
         with self.lock:
@@ -51,19 +54,18 @@ class ConversionPool:
     That is for webreach's own processes: `sys.executable` is no Python in a program that is frozen or embeds one.
     """
 
-    _sweeper: threading.Timer | None
-
     def __init__(self, *, in_workers: bool = False) -> None:
         self._in_workers = in_workers
         self._idle: list[Worker] = []
-        self._start_afresh()
+        self._conversions: set[Conversion] = set()
+        self._sweeper: threading.Timer | None = None
+        _pools.add(self)
 
     def warm_up(self) -> None:
         """Start loading the HTML converter, which takes about as long as a download."""
-        self._notice_fork()
         if not self._in_workers:
             _load_in_background()
-        elif not self._idle and not self._busy:
+        elif not self._idle and not self._conversions:
             with suppress(NoWorker):
                 self._keep(Worker(warm=True))
 
@@ -72,10 +74,12 @@ class ConversionPool:
         """Leaving the block early stops the job. A worker whose parent has died stops after `timeout_seconds`."""
         in_worker = job.needs_worker or (self._in_workers and job.kind == "html" and job.view != "raw")
         is_heavy = job.kind in ("pdf", "office") or len(job.body) > LARGE_BYTES
-        lane = self._lane("documents" if is_heavy else "pages", len(job.body), in_worker=in_worker)
+        lane = _lane("documents" if is_heavy else "pages", len(job.body), in_worker=in_worker)
         conversion = Conversion()
         work = partial(self._run, job, timeout_seconds, conversion) if in_worker else job.run
+        self._conversions.add(conversion)
         future = conversion.document = lane.submit(work)
+        future.add_done_callback(lambda _: self._conversions.discard(conversion))
         try:
             yield conversion
         finally:
@@ -97,25 +101,24 @@ class ConversionPool:
 
     def reading(self, work: Callable[[], T], size_bytes: int) -> Future[T]:
         """For indexing and searching a page of this size that is converted already."""
-        return self._lane("reading", size_bytes, in_worker=False).submit(work)
+        return _lane("reading", size_bytes, in_worker=False).submit(work)
 
-    def close(self) -> None:
-        """End every worker. A later job starts a new one."""
-        self._notice_fork()
-        for worker in list(self._busy):
-            worker.kill()
+    def close(self, *, at_once: bool = False) -> None:
+        """End every worker, a busy one after its job unless `at_once`. A later job starts a new one."""
+        for conversion in list(self._conversions):
+            conversion.keeps_worker = False
+            if at_once:
+                conversion.stop()
         if sweeper := self._sweeper:
             sweeper.cancel()
             self._sweeper = None
         self._end_idle(0)
 
-    def _lane(self, work: str, size_bytes: int, *, in_worker: bool) -> Lane:
-        self._notice_fork()
-        size = "small" if size_bytes <= SMALL_BYTES else "medium" if size_bytes <= LARGE_BYTES else "large"
-        if (key := (work, size, in_worker)) not in self._lanes:
-            cores = min(max((os.cpu_count() or 1) - 1, 1), MAX_CORES) if in_worker else 1  # threads share the GIL
-            self._lanes.setdefault(key, Lane(cores, MAX_JOBS[size]))
-        return self._lanes[key]
+    def disown(self) -> None:
+        """A forked process has none of the threads, and the workers are still the original's."""
+        while self._idle:
+            self._idle.pop().disown()
+        self._conversions, self._sweeper = set(), None
 
     def _run(self, job: Job, timeout_seconds: float, conversion: Conversion) -> Document:
         conversion.began.set()
@@ -133,17 +136,15 @@ class ConversionPool:
             if conversion.is_stopped:
                 raise Unreadable("The conversion was stopped.")
             worker = conversion.worker = self._take_idle() or Worker(warm=job.kind == "html")
-            self._busy.add(worker)
         try:
             yield worker
         finally:
             with conversion.lock:
                 conversion.worker = None
-            if worker.idle_since is None:
+            if worker.idle_since is None or not conversion.keeps_worker:
                 worker.end()
             else:
                 self._keep(worker)
-            self._busy.discard(worker)
 
     def _take_idle(self) -> Worker | None:
         """The latest, so that the others can come to their end."""
@@ -171,18 +172,28 @@ class ConversionPool:
                     self._idle.remove(worker)
                     worker.end()
 
-    def _notice_fork(self) -> None:
-        """A forked process has none of the threads, and the workers are still the original's."""
-        if self._pid != os.getpid():
-            self._start_afresh()
 
-    def _start_afresh(self) -> None:
-        while self._idle:
-            self._idle.pop().disown()
-        self._busy: set[Worker] = set()
-        self._lanes: dict[tuple[str, str, bool], Lane] = {}
-        self._sweeper = None
-        self._pid = os.getpid()
+# Lanes share out the process's cores and memory, so a program that makes many Webs gets no more of them.
+_lanes: dict[tuple[str, str, bool], Lane] = {}
+_pools: WeakSet[ConversionPool] = WeakSet()
+
+
+def _lane(work: str, size_bytes: int, *, in_worker: bool) -> Lane:
+    size = "small" if size_bytes <= SMALL_BYTES else "medium" if size_bytes <= LARGE_BYTES else "large"
+    if (key := (work, size, in_worker)) not in _lanes:
+        cores = min(max((os.cpu_count() or 1) - 1, 1), MAX_CORES) if in_worker else 1  # threads share the GIL
+        _lanes.setdefault(key, Lane(cores, MAX_JOBS[size]))
+    return _lanes[key]
+
+
+def _after_fork() -> None:
+    _lanes.clear()
+    for pool in _pools:
+        pool.disown()
+
+
+if sys.platform != "win32":
+    os.register_at_fork(after_in_child=_after_fork)
 
 
 @cache

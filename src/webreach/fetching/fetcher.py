@@ -63,7 +63,7 @@ class Fetcher:
         self._cache = PageCache(settings.fetch.cache_bytes, settings.fetch.cache_seconds)
         self._shared = SharedCache(store, self._cache, settings) if store else None
         self._under_way: dict[tuple[Request, str], tuple[str, asyncio.Future[Fetched | WebError | None]]] = {}
-        """By request and vendor: whose load it is, and its outcome."""
+        """By request and vendor: the session whose load it is, and its outcome."""
         self._overtaken: set[tuple[Request, str]] = set()
         """Of those, the ones whose page has changed since they began."""
 
@@ -80,7 +80,8 @@ class Fetcher:
         if refresh:
             if key in self._under_way:  # it may have read the page before the change that the caller expects
                 await asyncio.shield(self._under_way[key][1])
-            self._cache.expire(request.to, owner)
+            if not loader.vendor:  # a vendor's page was paid for, and goes only when there is a newer one
+                self._cache.expire(request.to, owner)
             held = None
         else:
             held = self._cache.get(request, owner)
@@ -95,7 +96,7 @@ class Fetcher:
             if key not in self._under_way:
                 fetched, cached = await self._load_for_all(loader, request, permit, raw, held), False
                 break
-            held = await self._wait_for_other_call(key, owner)
+            held = await self._wait_for_other_call(key, owner, permit.gate.session)
         # A withheld page stays in the cache: once its host is allowed, it need not be paid for again.
         await loader.check_hops(fetched, permit)
         return fetched, cached
@@ -119,13 +120,13 @@ class Fetcher:
         self._cache.clear()
         await self.local.aclose()
 
-    async def _wait_for_other_call(self, key: tuple[Request, str], owner: str) -> Fetched | None:
+    async def _wait_for_other_call(self, key: tuple[Request, str], owner: str, session: str) -> Fetched | None:
         other, pending = self._under_way[key]
         outcome = await asyncio.shield(pending)
         if isinstance(outcome, Fetched):
             return outcome if outcome.private_to in (None, owner) else None
         # A refusal was about that call, and an error may quote a page that only its session may see.
-        if outcome is None or isinstance(outcome, Refused) or other != owner:
+        if outcome is None or isinstance(outcome, Refused) or other != session:
             return None
         raise outcome
 
@@ -150,7 +151,7 @@ class Fetcher:
         """If this call is cancelled its download ends with it, and one of those who waited starts anew."""
         pending: asyncio.Future[Fetched | WebError | None] = asyncio.Future()
         key, owner = (request, loader.vendor), _owner(loader, permit)
-        self._under_way[key] = (owner, pending)
+        self._under_way[key] = (permit.gate.session, pending)
         outcome: Fetched | WebError | None = None
         try:
             outcome = await loader.load(request, permit, RedirectChain(), raw, held)

@@ -86,6 +86,8 @@ class LocalLoader:
         asked_at = time.time()
         if held and (isinstance(held.snapshot, RenderedSnapshot) or held.snapshot.download.sheets is not None):
             held = None  # more than its body went into it
+        if held and any(hop.hash_route for hop in held.hops):
+            held = None  # it is not kept under the address whose server could confirm it
         if held and not any(name.lower().startswith("if-") for name, _ in request.headers):
             chain.conditions = {held.final: held.freshness.conditions}
         file = raw_file_address(request.to) if request.method == "GET" else None

@@ -192,11 +192,11 @@ def _is_plain(request: Request) -> bool:
 
 
 def _spell(request: Request) -> list[str]:
-    return [request.to.url, request.hash_route]
+    return [request.to.url, request.hash_route] if request.hash_route else [request.to.url]
 
 
 def _read(spelt: list[str]) -> Request:
-    return Request(replace(parse_url(spelt[0]), fragment=spelt[1]))
+    return Request(replace(parse_url(spelt[0]), fragment="".join(spelt[1:])))
 
 
 def _policy_digest(settings: Settings) -> str:

@@ -84,8 +84,10 @@ class Converter:
         """Only the reading itself shows which views it needs. What it has indexed by then is kept."""
         reader, views, converted = snapshot.reader, snapshot.views, []
         try:
-            while not reader.is_ready(query):
+            while True:
                 try:
+                    if reader.is_ready(query):
+                        return reader.read(query)
                     work = self.pool.reading(partial(reader.read, query), len(snapshot.download.body))
                     return await asyncio.wrap_future(work)
                 except _NotConverted as missing:
@@ -94,7 +96,6 @@ class Converter:
                     if view not in views:
                         views[view] = await self.convert(snapshot.source_of(view), view)
                         converted.append(view)
-            return reader.read(query)
         finally:
             for view in converted:
                 if isinstance(views[view], Unreadable):  # the next call tries again

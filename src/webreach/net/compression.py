@@ -42,7 +42,7 @@ class _BrotliMember:
 
 async def decompress(source: AsyncIterator[bytes], coding: str) -> AsyncGenerator[bytes, None]:
     """Raises one of DAMAGE for a stream that is damaged or cut short."""
-    member, data, another = None, b"", _ANOTHER_MEMBER.get(coding)
+    member, data, is_empty, another = None, b"", True, _ANOTHER_MEMBER.get(coding)
     async for chunk in source:
         data += chunk
         while data:
@@ -52,10 +52,13 @@ async def decompress(source: AsyncIterator[bytes], coding: str) -> AsyncGenerato
                 if len(data := data.lstrip(b"\0")) < 2:  # padding, or too little to tell
                     break
                 if not (another and another.match(data)):
+                    if is_empty:  # a single byte can pass for a whole brotli stream
+                        raise EOFError
                     return  # page caches append a comment
                 member = _open(coding, data)
             while not member.eof and (piece := member.decompress(data, PIECE_BYTES)):
                 yield piece
+                is_empty = False
                 data = getattr(member, "unconsumed_tail", b"")  # only zlib hands back what it has not read
             data = member.unused_data
     if member and (not member.eof or (another and another.match(data))):

@@ -1,5 +1,6 @@
 """Search and fetch that a model's vendor runs."""
 
+import asyncio
 from dataclasses import replace
 
 import pytest
@@ -311,3 +312,15 @@ async def test_a_session_is_billed_for_its_own_calls_failed_ones_too_and_for_no_
     await other.fetch(URL)
     assert sorted(bool(page.error) for page in found.pages) == [False, True]
     assert [each.usage.input_tokens for each in (found, web, other)] == [300, 300, 100]
+
+
+async def test_a_failure_costs_no_other_session_its_own_try_and_no_page_that_was_paid_for(service, fetching):
+    server = service("anthropic")
+    web = fetching(server)
+    server.next_reply("", status=400)
+    failed, page = await asyncio.gather(web.fetch(URL), web.session().fetch(URL), return_exceptions=True)
+    assert (failed.code, page.cached) == ("service_error", False)
+    server.next_reply("", status=400)
+    with pytest.raises(WebError):
+        await web.fetch(URL, refresh=True)
+    assert ((await web.fetch(URL)).cached, len(server.requests)) == (True, 3)

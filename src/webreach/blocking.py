@@ -6,15 +6,17 @@ import os
 import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from typing import TypeVar
+from typing import TYPE_CHECKING, TypeVar
 
 from webreach.config.settings import Settings
 from webreach.fetching.page import Page
 from webreach.gate.questions import Ask
 from webreach.passages.query import View
-from webreach.searching.found import Found
-from webreach.services.query import Recency
 from webreach.web import Web
+
+if TYPE_CHECKING:
+    from webreach.searching.found import Found
+    from webreach.services.query import Recency
 
 T = TypeVar("T")
 
@@ -108,14 +110,14 @@ def search(
     query: str,
     max_results: int = 8,
     *,
-    recency: Recency | None = None,
+    recency: "Recency | None" = None,
     include_domains: str | Sequence[str] | None = None,
     exclude_domains: str | Sequence[str] | None = None,
     read: int = 0,
     max_chars: int | None = None,
     settings: Settings | None = None,
     ask: Ask | None = None,
-) -> Found:
+) -> "Found":
     """`Web.search`, blocking. Without `settings`, the user's own apply."""
     return run(
         settings,

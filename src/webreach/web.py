@@ -28,17 +28,17 @@ from webreach.passages.query import Query, View
 from webreach.policy.destination import parse_url
 from webreach.policy.request import build_request
 from webreach.policy.rules import Mode
-from webreach.searching.found import MAX_READ, PASSAGE_CHARS, Found
-from webreach.services.query import Recency, SearchRequest, build_search
 from webreach.services.results import Bill, ServiceUsage
-from webreach.services.select import Chooser
 
-if TYPE_CHECKING:  # these bring the HTTP client with them, so they load with the first call that needs it
+if TYPE_CHECKING:  # fetching and searching each take long to load, so each loads with its first call
     from webreach.fetching.call import Fetch
     from webreach.fetching.fetcher import Fetcher
     from webreach.net.redis import Store
     from webreach.searching.call import Attempts
+    from webreach.searching.found import Found
     from webreach.services.client import Pacer, ServiceClient
+    from webreach.services.query import Recency, SearchRequest
+    from webreach.services.select import Chooser
 
 MAX_PAUSED_SEARCHES = 64
 PAUSE_SECONDS = 600
@@ -151,29 +151,29 @@ class Web:
         query: str,
         max_results: int = 8,
         *,
-        recency: Recency | None = None,
+        recency: "Recency | None" = None,
         include_domains: str | Sequence[str] | None = None,
         exclude_domains: str | Sequence[str] | None = None,
         read: int = 0,
         max_chars: int | None = None,
-    ) -> Found:
+    ) -> "Found":
         """Search the web. `read` also fetches that many top results, for their best passages within `max_chars`."""
         from webreach.searching.call import Search
+        from webreach.services.query import build_search
 
-        if type(read) is not int or read < 0:
-            raise UsageError(f"read must be a whole number from 0 to {MAX_READ}.")
-        budget = Query(max_chars=max_chars).max_chars or PASSAGE_CHARS
         request = build_search(self.settings.search, query, max_results, recency, include_domains, exclude_domains)
         search = Search(self.gate, self._services, request, self._bill, self._paused_searches)
-        return await search.run(self.chooser(), read, budget, self._new_fetch)
+        return await search.run(self.chooser(), read, max_chars, self._new_fetch)
 
     @property
     def usage(self) -> ServiceUsage:
         """What services have billed to this session so far, for calls that failed too."""
         return self._bill.usage
 
-    def chooser(self) -> Chooser:
+    def chooser(self) -> "Chooser":
         """Says who would answer each tool now, and why."""
+        from webreach.services.select import Chooser
+
         return Chooser(self.settings, self.model, self.search_providers)
 
     def sources(self) -> dict[str, str | None]:

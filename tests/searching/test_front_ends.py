@@ -84,6 +84,4 @@ def test_a_plain_fetch_loads_no_service_and_no_model(site, command):
     url, env = site.page("/", "Tea is hot.", content_type="text/plain"), os.environ | {"PYTHONPROFILEIMPORTTIME": "1"}
     done = command("fetch", url, "--allow-private", "127.0.0.1", env=env)
     assert "webreach.fetching.call" in done.stderr
-    assert not re.findall(
-        r"webreach\.(?:services\.(?:engines|hosted|client)|models|searching\.call|fetching\.hosted)", done.stderr
-    )
+    assert not re.findall(r"webreach\.(?:services\.(?!results)|models|searching|fetching\.hosted)", done.stderr)

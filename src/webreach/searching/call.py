@@ -11,10 +11,11 @@ from webreach.errors import AnswerPending, RateLimited, Refused, SearchBlocked, 
 from webreach.gate.call_log import Entry
 from webreach.gate.gate import NOTHING_SENT, Gate
 from webreach.gate.training import require_consent
+from webreach.passages.query import Query
 from webreach.policy.calls import WebCall
 from webreach.policy.destination import parse_url
 from webreach.policy.rules import EFFECTS, Mode
-from webreach.searching.found import Found
+from webreach.searching.found import MAX_READ, PASSAGE_CHARS, Found
 from webreach.searching.read_results import read_results
 from webreach.services.clean_results import clean_results
 from webreach.services.client import ServiceClient
@@ -55,9 +56,13 @@ class Search:
         self._approved: dict[str, str] = {}
         self._seconds_left = 0.0
 
-    async def run(self, chooser: Chooser, read: int, max_chars: int, new_fetch: Callable[[Bill], "Fetch"]) -> Found:
+    async def run(
+        self, chooser: Chooser, read: int, max_chars: int | None, new_fetch: Callable[[Bill], "Fetch"]
+    ) -> Found:
         """Then `read` that many results, for passages within `max_chars`."""
-        bill = self._attempts.bill
+        if type(read) is not int or read < 0:
+            raise UsageError(f"read must be a whole number from 0 to {MAX_READ}.")
+        bill, max_chars = self._attempts.bill, Query(max_chars=max_chars).max_chars or PASSAGE_CHARS
         try:
             found = await self._find(chooser)
             if read:

@@ -12,7 +12,6 @@ from webreach.extraction.document import Document
 from webreach.fetching.browser.locate import require_browser
 from webreach.fetching.browser.private_hosts import PrivateHosts, PublicReach
 from webreach.fetching.browser.rendered import Rendering, is_empty
-from webreach.fetching.browser.subrequests import Subrequests, Ways
 from webreach.fetching.download import Download, Downloader, RedirectChain
 from webreach.fetching.snapshot import Converted, Converter
 from webreach.gate.gate import Permit
@@ -24,6 +23,7 @@ if TYPE_CHECKING:
     from playwright.async_api import BrowserContext
 
     from webreach.fetching.browser.chromium import Chromium
+    from webreach.fetching.browser.subrequests import Ways
 
 WAITING_SHARE = 0.8
 """Of the call's deadline. The rest is for reading and converting what is there by then."""
@@ -62,6 +62,7 @@ class Renderer:
         async def render(download: Download, main: Converted, hash_route: str) -> Rendering | Request:
             nonlocal context
             chromium = self._browser(main.opening if isinstance(main, Document) else "")
+            from webreach.fetching.browser.subrequests import Subrequests
             from webreach.fetching.browser.visit import Visit
 
             subrequests = Subrequests(self._settings, download.to, self._ways(download.to), permit, chain)
@@ -92,7 +93,9 @@ class Renderer:
             self._chromium = Chromium(path, self._settings.keys.variables, self._settings.fetch.accept_language)
         return self._chromium
 
-    def _ways(self, page: Destination) -> Ways:
+    def _ways(self, page: Destination) -> "Ways":
+        from webreach.fetching.browser.subrequests import Ways
+
         widest = self._client if self._private_hosts.is_private(page) else self._public_client
         return Ways(
             page=self._downloader,

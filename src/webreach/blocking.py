@@ -6,6 +6,7 @@ import os
 import threading
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from webreach.config.settings import Settings
@@ -58,13 +59,13 @@ _background: _Background | None = None
 _starting = threading.Lock()
 
 
-def run(settings: Settings | None, ask: Ask | None, work: Callable[[Web], Awaitable[T]]) -> T:
+def _run(call: Callable[..., Awaitable[T]], /, settings: Settings | None, ask: Ask | None, **arguments: object) -> T:
     global _background
     with _starting:
         if _background is None or _background.pid != os.getpid():  # a forked child has no loop thread
             _background = _Background()
     pending = asyncio.run_coroutine_threadsafe(
-        _background.call(settings or Settings.load(), ask, work), _background.loop
+        _background.call(settings or Settings.load(), ask, partial(call, **arguments)), _background.loop
     )
     try:
         return pending.result()
@@ -88,22 +89,7 @@ def fetch(
     ask: Ask | None = None,
 ) -> Page:
     """`Web.fetch`, blocking. Without `settings`, the user's own apply."""
-    return run(
-        settings,
-        ask,
-        lambda web: web.fetch(
-            url,
-            find,
-            start_index,
-            max_chars,
-            view=view,
-            context_chars=context_chars,
-            refresh=refresh,
-            method=method,
-            headers=headers,
-            body=body,
-        ),
-    )
+    return _run(Web.fetch, **locals())
 
 
 def search(
@@ -119,16 +105,4 @@ def search(
     ask: Ask | None = None,
 ) -> "Found":
     """`Web.search`, blocking. Without `settings`, the user's own apply."""
-    return run(
-        settings,
-        ask,
-        lambda web: web.search(
-            query,
-            max_results,
-            recency=recency,
-            include_domains=include_domains,
-            exclude_domains=exclude_domains,
-            read=read,
-            max_chars=max_chars,
-        ),
-    )
+    return _run(Web.search, **locals())

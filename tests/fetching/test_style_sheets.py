@@ -1,5 +1,7 @@
 """A page's linked sheets are read only where a label's fate hangs on them."""
 
+import json
+
 import pytest
 
 from tests.support.sites import article
@@ -80,3 +82,13 @@ async def test_a_sheet_that_never_ends_costs_the_site_one_bounded_try(site, make
         page = await web.fetch(site.page(path, product(site.route("/theme.css", answer))))
         assert ("In stock" in page.markdown, "style sheets" in page.notes[0]) == (True, True)
     assert paths(site) == ["/oar", "/theme.css", "/mast"]
+
+
+async def test_a_sheet_that_decodes_to_nothing_is_cut_at_a_sheets_limit_and_not_a_documents(site, make_web, home):
+    def answer(exchange):
+        exchange.start(content_type="text/css", headers={"Content-Encoding": "deflate"})
+        for _ in range(100):
+            exchange.write(b"\0\0\0\xff\xff" * 20_000)  # empty blocks
+
+    await make_web(mode="fullAccess").fetch(site.page("/", product(site.route("/theme.css", answer))))
+    assert 2**20 < json.loads((home / "log.jsonl").read_text())["bytes_received"] < 2 * 2**20

@@ -178,7 +178,9 @@ class Downloader:
         self, to: Destination, response: Response, content_type: str | None, max_bytes: int
     ) -> tuple[bytes, Kind]:
         limits = self._settings
-        async with aclosing(response.chunks(max(limits.max_bytes, limits.max_document_bytes))) as chunks:
+        async with aclosing(
+            response.chunks(min(max(limits.max_bytes, limits.max_document_bytes), max_bytes))
+        ) as chunks:
             head, ended = b"", False
             while len(head) < SNIFF_BYTES and not ended:
                 chunk = await anext(chunks, None)

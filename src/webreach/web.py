@@ -45,7 +45,7 @@ PAUSE_SECONDS = 600
 
 
 class Web:
-    """One session with the web. Use it as `async with Web() as web`, on one event loop.
+    """One session with the web. Use it as `async with Web() as web`, on one event loop at a time.
 
     Without `settings` the user's own apply; `Settings()` reads none. `ask` answers permission questions.
     `pool`, `pacer` and `store` are for webreach's own front ends. The pool becomes this Web's, and closes with it.

@@ -159,10 +159,9 @@ class Search:
             source.route.model or None,
             hits.answer,
             cached,
-            self._attempts.bill.usage,
-            (*passed_over, *hits.notes),
-            hits.citations,
-            hits.search_suggestions,
+            notes=(*passed_over, *hits.notes),
+            citations=hits.citations,
+            search_suggestions=hits.search_suggestions,
         )
 
 

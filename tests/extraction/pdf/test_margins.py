@@ -5,6 +5,7 @@ import pytest
 import webreach
 from tests.support.documents import docx, lines_at, pdf, text_at
 from tests.support.mcp_client import fetch, page_of, stdio_client
+from webreach import Settings, Web
 from webreach.extraction.pdf.convert import convert_pdf
 from webreach.extraction.pool import ConversionPool
 
@@ -107,19 +108,23 @@ async def test_the_full_view_is_complete_for_a_model(site):
 
 
 @pytest.fixture
-def conversions(monkeypatch):
-    views, converting = [], ConversionPool.converting
-
-    def counted(pool, job, timeout_seconds):
-        views.append(job.view)
-        return converting(pool, job, timeout_seconds)
-
-    monkeypatch.setattr(ConversionPool, "converting", counted)
-    return views
+def conversions():
+    return []
 
 
-async def test_a_pdf_is_converted_again_only_when_its_full_view_is_asked_for(site, make_web, conversions):
-    web, url = make_web(), site.page("/manual.pdf", MANUAL, content_type="application/pdf")
+@pytest.fixture
+async def web(conversions):
+    class CountingPool(ConversionPool):
+        def converting(self, job, timeout_seconds):
+            conversions.append(job.view)
+            return super().converting(job, timeout_seconds)
+
+    async with Web(Settings(fetch={"allow_private": ["127.0.0.1"]}), pool=CountingPool()) as web:
+        yield web
+
+
+async def test_a_pdf_is_converted_again_only_when_its_full_view_is_asked_for(site, web, conversions):
+    url = site.page("/manual.pdf", MANUAL, content_type="application/pdf")
     found = await web.fetch(url, find="keeper")
     assert LINE in found.markdown
     assert not any("Only the main content" in note for note in found.notes)
@@ -128,7 +133,7 @@ async def test_a_pdf_is_converted_again_only_when_its_full_view_is_asked_for(sit
     assert (conversions, len(site.requests)) == (["main", "full"], 1)
 
 
-async def test_a_format_with_one_view_is_converted_once(site, make_web, conversions):
-    web, url = make_web(), site.page("/notes.docx", docx([LINE]), content_type="application/octet-stream")
+async def test_a_format_with_one_view_is_converted_once(site, web, conversions):
+    url = site.page("/notes.docx", docx([LINE]), content_type="application/octet-stream")
     assert (await web.fetch(url, view="full")).markdown == LINE
     assert conversions == ["main"]

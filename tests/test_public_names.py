@@ -18,8 +18,8 @@ MEMBERS = {
     "webreach.Answer": "ONCE SESSION NO",
     "webreach.Question": "text",
     "webreach.Page": "markdown url status content_type title author published start_index next_index total_chars"
-    " passages rest_outline notes cached source image view to_dict",
-    "webreach.Document": "markdown content_type title author published notes anchors image",
+    " passages rest_outline notes cached source image view next_page to_dict",
+    "webreach.Document": "markdown content_type title author published notes anchors image next_page",
     "webreach.Found": "query results service model answer cached usage notes citations search_suggestions passages"
     " pages",
     "webreach.Result": "title url snippet published",

@@ -1,13 +1,15 @@
 """Read the public data sets, and split them into folds by domain."""
 
 import gzip
+import hashlib
 import json
 import zlib
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from urllib.parse import urlsplit
 
 import turbohtml
+from subject_labels import read_labels
 from w3lib.encoding import html_to_unicode
 
 FOLDS = 5
@@ -19,10 +21,10 @@ class Page:
     file: Path
     url: str
     host: str  # groups the folds
-    kind: str  # WCXB's page type, or "snippets"
     truth: str | None  # the whole main content, where it is known
     wanted: tuple[str, ...]  # passages that must be kept
     unwanted: tuple[str, ...]
+    kind: str = ""  # one of PAGE_KINDS
 
     def body(self) -> bytes:
         return gzip.decompress(self.file.read_bytes())
@@ -43,12 +45,23 @@ class Page:
         return zlib.crc32(self.domain.encode()) % FOLDS
 
 
+def read_pages(wcxb: Path, snippets: Path) -> list[Page]:
+    """The pages that the file of labels lists, in its order. Any others in the folders are left alone."""
+    found = {page.name: page for page in read_wcxb(wcxb) + read_snippets(snippets)}
+    labels = read_labels()
+    if missing := [name for name in labels if name not in found]:
+        raise SystemExit(f"The folders lack {len(missing)} of the listed pages, such as {missing[0]}.")
+    return [replace(found[name], kind=each.kind) for name, each in labels.items()]
+
+
+def snippets_name(url: str) -> str:
+    return f"snippets/{hashlib.sha256(url.encode()).hexdigest()[:10]}"
+
+
 def read_wcxb(folder: Path) -> list[Page]:
     pages = []
     for file in sorted((folder / "ground-truth").glob("*.json")):
         record = json.loads(file.read_text(encoding="utf-8"))
-        kind = (record.get("_internal") or {}).get("page_type", "article")
-        kind = kind.get("primary", "article") if isinstance(kind, dict) else kind
         html_file = folder / "html" / f"{file.stem}.html.gz"
         pages.append(
             Page(
@@ -56,7 +69,6 @@ def read_wcxb(folder: Path) -> list[Page]:
                 file=html_file,
                 url=record.get("url") or "https://unknown.test/",
                 host=urlsplit(record.get("url") or "").hostname or _declared_host(html_file),
-                kind=kind.replace("category", "collection"),
                 truth=record["ground_truth"].get("main_content") or "",
                 wanted=(),
                 unwanted=(),
@@ -76,11 +88,10 @@ def read_snippets(folder: Path) -> list[Page]:
     index = json.loads((folder / "index.json").read_text(encoding="utf-8"))
     return [
         Page(
-            f"snippets/{name}",
+            snippets_name(item["url"]),
             folder / "html" / name,
             item["url"],
             urlsplit(item["url"]).hostname or "",
-            "snippets",
             None,
             (*item["with"],),
             (*item["without"],),

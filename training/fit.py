@@ -14,13 +14,13 @@ from vocabulary import common_words
 from examples import Example
 from webreach.extraction.html.select.network import PAGE_KINDS, ScoringNetwork
 
-EPOCHS = 6
+EPOCHS = 10
 BATCH_PAGES = 8
 MATRIX_RATE = 0.02
 OTHER_RATE = 0.004
 WEIGHT_DECAY = 0.05
-BATCH_VARIANTS = 3
-KIND_WEIGHT = 0.1
+BATCH_VARIANTS = 4
+KIND_WEIGHT = 0.2
 AVERAGED_SHARE = 0.15  # the weights kept are a moving average over about this share of the steps
 
 
@@ -62,7 +62,8 @@ def fit(examples: list[Example], vectors: dict[int, np.ndarray], seed: int, file
     # The product computes the same network by other means; a slip in either would otherwise go unseen.
     expected = model(stack(pages[:1], len(vocabulary), None))[0].detach().numpy()
     features = examples[0].features
-    np.testing.assert_allclose(ScoringNetwork(file).score(features).blocks, expected[features.tree.blocks], atol=0.05)
+    scores = ScoringNetwork(file).score(features)
+    np.testing.assert_allclose([scores.body, scores.subject], expected[features.tree.blocks].T, atol=0.05)
 
 
 def write_weights(arrays: dict[str, np.ndarray], file: Path) -> None:
@@ -85,11 +86,11 @@ def _loss(model: Model, batch: Batch) -> Tensor:
     words = torch.zeros(len(scores))
     for example, offset in zip(examples, batch.offsets, strict=False):
         words[example.features.tree.blocks + offset] = torch.from_numpy(example.word_counts)
-    kept = scores.sigmoid() * words
+    kept = scores[:, 0].sigmoid() * words
     pages = torch.from_numpy(batch.pages.indices).long()
-    hits = torch.zeros(len(examples)).index_add(0, pages, kept * targets)
+    hits = torch.zeros(len(examples)).index_add(0, pages, kept * targets[:, 0])
     sizes = torch.tensor([example.truth_words + 1e-3 for example in examples]).index_add(0, pages, kept)
     loss -= (2 * hits / sizes).sum()
 
-    known = torch.tensor([PAGE_KINDS.index(e.page.kind) if e.page.kind in PAGE_KINDS else -100 for e in examples])
+    known = torch.tensor([PAGE_KINDS.index(example.page.kind) for example in examples])
     return (loss + KIND_WEIGHT * functional.cross_entropy(kinds, known, reduction="sum")) / len(examples)

@@ -43,7 +43,7 @@ class Model(nn.Module):
         self.mix = nn.ModuleList(nn.Linear(WIDTH + CHANNELS * MESSAGE_WIDTH, WIDTH) for _ in range(LAYERS))
         self.page = nn.ModuleList(nn.Linear(WIDTH, WIDTH, bias=False) for _ in range(LAYERS))
         self.update = nn.ModuleList(nn.Linear(WIDTH, WIDTH) for _ in range(LAYERS))
-        self.score = nn.Linear(WIDTH, 2)
+        self.score = nn.Linear(WIDTH, 4)
         self.kind = nn.Linear(WIDTH, len(PAGE_KINDS))
 
     def forward(self, batch: Batch) -> tuple[Tensor, Tensor]:
@@ -58,7 +58,7 @@ class Model(nn.Module):
             mixed = mix(torch.cat([state, heard], 1)) + _times(batch.pages, page(pooled))
             state = state + update(self._drop(mixed.relu()))
         scores = self.score(state)
-        return scores[:, 0] + _times(batch.ancestors, scores[:, 1]), self.kind(pooled)
+        return scores[:, :2] + _times(batch.ancestors, scores[:, 2:]), self.kind(pooled)
 
     def _drop(self, values: Tensor) -> Tensor:
         if not self.training:

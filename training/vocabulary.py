@@ -17,8 +17,9 @@ from webreach.extraction.html.select.network import WORD_SLOTS
 from webreach.extraction.html.select.words import split_words
 
 ENCODER = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2"
+REVISION = "e8f8c211226b894fcb81acc59f3b34ba3efd5f42"
 DIMENSIONS = 96
-MIN_DOMAINS = 8
+MIN_DOMAINS = 3
 
 
 def spellings_in(layout: Layout) -> set[str]:
@@ -47,7 +48,8 @@ def word_vectors(hashes: np.ndarray, spellings: Counter[str]) -> dict[int, np.nd
         if word in wanted:
             best.setdefault(word, ranked[owner][:20])
     order = sorted(best, key=lambda word: len(best[word]))
-    tokenizer, encoder = AutoTokenizer.from_pretrained(ENCODER), AutoModel.from_pretrained(ENCODER).eval()
+    tokenizer = AutoTokenizer.from_pretrained(ENCODER, revision=REVISION)
+    encoder = AutoModel.from_pretrained(ENCODER, revision=REVISION).eval()
     rows = []
     with torch.no_grad():
         for at in range(0, len(order), 256):

@@ -1,5 +1,6 @@
 import asyncio
 import base64
+import gzip
 import html
 import json
 
@@ -282,6 +283,14 @@ async def test_no_part_of_a_long_key_is_quoted_from_a_malformed_request(make_web
         with pytest.raises(errors.Refused) as caught:
             await make_web(mode="host").fetch(**options)
         assert "0123456789" not in str(caught.value) + (home / "log.jsonl").read_text()
+
+
+async def test_an_echo_of_the_users_header_is_masked_in_a_gzip_file(private, make_web, monkeypatch):
+    monkeypatch.setenv("DOCS_TOKEN", "abcdefghijkl12345")
+    url = private.route("/", lambda to: to.reply(gzip.compress(f"Sent: {to.headers['Authorization']}".encode())))
+    markdown = (await make_web(fetch=private.settings).fetch(url)).markdown
+    assert "Sent" in markdown
+    assert "12345" not in markdown
 
 
 @pytest.mark.parametrize("escape", [html.escape, lambda text: json.dumps(text).replace("/", "\\/")])

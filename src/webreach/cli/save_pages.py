@@ -61,6 +61,8 @@ class PageWriter:
             note(lead + page.rest_outline)
         if page.next_index is not None:
             note(f"{lead}There is more ({page.total_chars} characters in all). Use --start-index {page.next_index}.")
+        if page.next_page and (page.next_index is None or self._args.find):
+            note(f"{lead}Next page: {page.next_page}")
 
     def fail(self, error: WebError, asked: str) -> int:
         """A batch in JSON has one line for each URL, wherever it is written."""

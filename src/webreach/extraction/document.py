@@ -11,6 +11,8 @@ from webreach.policy.display import visible_line
 TextView = Literal["main", "full", "raw"]
 Obstacle = Literal["script_shell", "bot_challenge", "login_wall"]
 
+PAYWALL_NOTE = "The text appears to be cut short by a paywall or a sign-in. What follows the cut is not in this page."
+
 
 def has_full_view(kind: Kind) -> bool:
     """Whether the main view may leave something out. For other kinds it serves as the full view too."""
@@ -49,6 +51,8 @@ class Document:
     has_own_words: bool = True
     """False for a page that shows no words besides links, menus, notices and placeholders such as "Loading"."""
     image: Image | None = None
+    next_page: str | None = None
+    """The address at which a list, a thread or an article goes on."""
 
     def to_fields(self) -> dict[str, Any]:
         """By name, to send to another process. Unlike `asdict`, it leaves the image as it is."""

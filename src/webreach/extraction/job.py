@@ -5,7 +5,15 @@ from typing import NamedTuple
 
 from webreach.errors import UsageError
 from webreach.extraction.document import Document, TextView
-from webreach.extraction.sniff import SNIFF_BYTES, Kind, decode, sniff, unsupported_type
+from webreach.extraction.sniff import (
+    SNIFF_BYTES,
+    Kind,
+    decode,
+    looks_like_captions,
+    looks_like_notebook,
+    sniff,
+    unsupported_type,
+)
 
 # Markup beyond this is converted in a worker, which can be killed at the deadline and gives its memory back.
 MAX_IN_PROCESS_BYTES = {"html": 2_000_000, "feed": 500_000}
@@ -27,6 +35,10 @@ class Job(NamedTuple):
     ) -> "Job":
         """Raise if the body has no such view."""
         kind = sniff(body[:SNIFF_BYTES], content_type, url)
+        if kind == "gzip":
+            from webreach.extraction.formats.packed import unpack
+
+            return Job.of(unpack(body), None, url, view, sheets)
         if kind == "binary":
             raise unsupported_type(content_type, len(body))
         if kind in ("pdf", "office") and view == "raw":
@@ -63,6 +75,16 @@ class Job(NamedTuple):
 
             if feed := convert_feed(text, self.url):
                 return feed
+        if self.view != "raw" and looks_like_captions(text):
+            from webreach.extraction.formats.captions import convert_captions
+
+            if transcript := convert_captions(text):
+                return transcript
+        if self.view != "raw" and looks_like_notebook(text):
+            from webreach.extraction.formats.notebook import convert_notebook
+
+            if notebook := convert_notebook(text):
+                return notebook
         from webreach.extraction.formats.text import convert_text
 
         return convert_text(text, self.content_type, self.url)

@@ -4,13 +4,14 @@ Every fetch imports this, and most need few of its patterns, so they are left fo
 """
 
 import re
+import zlib
 from typing import Literal
 
 from w3lib.encoding import html_encoding, to_unicode
 
 from webreach.errors import UnsupportedType
 
-Kind = Literal["html", "text", "feed", "pdf", "office", "image", "binary"]
+Kind = Literal["html", "text", "feed", "pdf", "office", "image", "gzip", "binary"]
 
 SNIFF_BYTES = 4096
 
@@ -34,7 +35,8 @@ _GENERIC_SUBTYPES = {"octet-stream", "octetstream", "download", "force-download"
 
 ZIP_SIGNATURE = b"PK\x03\x04"
 OLE_SIGNATURE = b"\xd0\xcf\x11\xe0\xa1\xb1\x1a\xe1"
-_ARCHIVE_SIGNATURES = (ZIP_SIGNATURE, OLE_SIGNATURE, b"\x1f\x8b\x08", b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"\x7fELF")
+_GZIP_SIGNATURE = b"\x1f\x8b\x08"
+_ARCHIVE_SIGNATURES = (ZIP_SIGNATURE, OLE_SIGNATURE, _GZIP_SIGNATURE, b"\x28\xb5\x2f\xfd", b"\xfd7zXZ", b"\x7fELF")
 # The name of an entry near the start of the archive.
 _OFFICE_ENTRY = (
     rb"(?s)PK\x03\x04.{26}(?:\[Content_Types\]\.xml|(?:_rels|docProps|customXml|word|xl|ppt)/"
@@ -79,6 +81,8 @@ def sniff(head: bytes, content_type: str | None, url: str | None) -> Kind:
     text = decode(head, content_type, url)
     if not head.startswith(_ARCHIVE_SIGNATURES) and _is_text(text, declared) and (head or not named_pdf):
         return _kind_of_text(text, declared, suffix)
+    if head.startswith(_GZIP_SIGNATURE) and _packs_text(head):
+        return "gzip"
     named_office = declared in OFFICE_TYPES.values() or suffix in OFFICE_TYPES
     if head.startswith(ZIP_SIGNATURE):
         return "office" if named_office or re.search(_OFFICE_ENTRY, head) else "binary"
@@ -97,7 +101,7 @@ def url_suffix(url: str | None) -> str | None:
     path = (url or "").partition("#")[0].partition("?")[0]
     if "://" in path:
         path = path.partition("://")[2].partition("/")[2]
-    _, dot, suffix = path.lower().rpartition(".")
+    _, dot, suffix = path.lower().removesuffix(".gz").rpartition(".")
     return suffix if dot and suffix.isalnum() else None
 
 
@@ -117,6 +121,14 @@ def looks_like_json(text: str) -> bool:
     return text.startswith(("{", "[")) and re.match(_JSON, text) is not None
 
 
+def looks_like_captions(text: str) -> bool:
+    return re.match(r"\s*(?:WEBVTT(?!\S)|\d+\s+\d+:\d\d:\d\d[,.]\d+ *-->)", text[:100]) is not None
+
+
+def looks_like_notebook(text: str) -> bool:
+    return text[:100].lstrip().startswith("{") and '"nbformat"' in text and '"cell_type"' in text
+
+
 def unsupported_type(content_type: str | None, size_bytes: int | None) -> UnsupportedType:
     """The error for a binary. `size_bytes` is None where the server gave no length."""
     declared = declared_type(content_type)
@@ -132,6 +144,14 @@ def unsupported_type(content_type: str | None, size_bytes: int | None) -> Unsupp
 def describe_size(size_bytes: int) -> str:
     exact = f"{size_bytes:,} bytes"
     return exact if size_bytes < 1_000_000 else f"{size_bytes / 1e6:,.1f} MB, {exact}"
+
+
+def _packs_text(head: bytes) -> bool:
+    try:
+        start = zlib.decompressobj(wbits=31).decompress(head, SNIFF_BYTES)
+    except zlib.error:
+        return False
+    return bool(start) and not start.startswith(_GZIP_SIGNATURE) and sniff(start, None, None) in ("text", "feed")
 
 
 def _is_text(text: str, declared: str | None) -> bool:

@@ -161,4 +161,5 @@ class Fetch:
         if self._gate.only_seen_urls:
             # Not `markdown` after a find: it may repeat the query, which the model wrote.
             texts = [each.text for each in self.page.passages] if query.find else [self.page.markdown]
+            texts.append(self.page.next_page or "")
             self._gate.seen.add_from_text("\n".join(texts), self.snapshot.download.to)

@@ -17,6 +17,7 @@ from webreach.config.settings import Settings
 from webreach.config.tables import FetchSettings
 from webreach.errors import BadRedirect, BadUrl, PrivateAddress, Refused, UnsupportedType
 from webreach.extraction.document import Document
+from webreach.extraction.formats.packed import unpack
 from webreach.extraction.sniff import SNIFF_BYTES, Kind, looks_like_json, sniff, unsupported_type
 from webreach.fetching.cookies import Cookies
 from webreach.fetching.robots import Robots
@@ -170,6 +171,10 @@ class Downloader:
             kind = sniff(body, content_type, to.url)
         else:
             body, kind = await self._read_page(to, response, content_type, chain.max_bytes)
+        if kind == "gzip":  # now, so that the limits and the redaction see its text
+            body = await in_thread(partial(unpack, body, response.max_bytes)) if response.status < 300 else b""
+            content_type, kind = None, sniff(body, None, to.url)
+            max_bytes_for(kind, self._settings)
         if chain.credentialed:  # a page can echo the headers that it was sent
             body = self._keys.secrets().redact_bytes(body)
         return Download(to, response.status, content_type, body, kind, response.headers)

@@ -3,7 +3,7 @@
 from dataclasses import asdict, dataclass, field, replace
 from typing import Any
 
-from webreach.extraction.document import Document, Image
+from webreach.extraction.document import PAYWALL_NOTE, Document, Image
 from webreach.passages.query import Part, Passage, Query, View
 from webreach.services.results import Citation, ServiceUsage
 
@@ -35,6 +35,8 @@ class Page:
     """Who fetched it: `local`, or the name of a vendor."""
     view: View = "main"
     """The view that the offsets count in."""
+    next_page: str | None = None
+    """The address at which a list, a thread or an article goes on. The page supplies it."""
 
     @staticmethod
     def of(
@@ -51,6 +53,8 @@ class Page:
         # A find searches all of an HTML page, so a note on what its main view leaves out does not apply.
         if not query.start_index and not (query.find and "html" in document.content_type):
             notes = (*document.notes, *notes)
+        elif PAYWALL_NOTE in document.notes and (query.find or part.next_index is None):
+            notes = (PAYWALL_NOTE, *notes)
         if not part.total_chars and not document.notes:
             notes = ("The page has no text.", *notes)
         return Page(
@@ -71,6 +75,7 @@ class Page:
             image=document.image,
             source=source,
             view=query.view,
+            next_page=document.next_page,
         )
 
     def __str__(self) -> str:

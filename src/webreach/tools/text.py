@@ -18,6 +18,8 @@ _INVISIBLE = re.compile("[\ud800-\udfff\U000e0000-\U000e007f]")
 
 MAX_REMARK_CHARS = 400
 MAX_SUGGESTIONS = 20
+_GOES_ON = 'This goes on at another address. To continue, fetch the "Next page" above.'
+_NOT_SEARCHED = 'This goes on at the "Next page" above, which was not searched.'
 
 
 def untrusted(text: str, source: str) -> str:
@@ -33,7 +35,12 @@ def page_text(page: Page, *, found: bool = False, posted: bool = False) -> str:
     blocks = [_facts(page) if page.start_index == 0 else "", page.markdown.strip("\n")]
     if page.rest_outline:
         blocks.append(page.rest_outline.strip("\n"))
+    goes_on = page.next_page is not None and (found or page.next_index is None)
+    if goes_on:
+        blocks.append(f"Next page: {page.next_page}")  # the page chose this address, so it stays inside the boundary
     lines = [untrusted("\n\n".join(filter(None, blocks)), page.url), *page.notes]
+    if goes_on:
+        lines.append(_NOT_SEARCHED if found else _GOES_ON)
     return "\n".join(filter(None, [*lines, _how_to_continue(page, found, posted)]))
 
 
@@ -53,7 +60,7 @@ def _facts(page: Page) -> str:
 
 def _how_to_continue(page: Page, found: bool, posted: bool) -> str:
     if page.next_index is None:
-        return "End of the page." if page.start_index and not found else ""
+        return "End of the page." if page.start_index and not (found or page.next_page) else ""
     if posted:
         return (
             f"The reply was cut: it has {page.total_chars} characters. Only if it is safe to send twice, POST again "

@@ -25,3 +25,11 @@ def test_extract_does_not_replace_its_input(command, tmp_path):
     (tmp_path / "saved.html").write_text(page, encoding="utf-8")
     assert command("extract", "saved.html", "-o", "./saved.html").returncode == 2
     assert (tmp_path / "saved.html").read_text(encoding="utf-8") == page
+
+
+def test_the_next_page_is_named_on_stderr_and_in_json(command):
+    page = article("The tide turns at noon.") + '<a rel="next" href="?page=2">Next</a>'
+    done = command("extract", "-", "--url", "https://a.test/list", stdin=page)
+    assert "Next page: https://a.test/list?page=2" in done.stderr and "Next page" not in done.stdout
+    done = command("extract", "-", "--url", "https://a.test/list", "--json", stdin=page)
+    assert json.loads(done.stdout)["next_page"] == "https://a.test/list?page=2"

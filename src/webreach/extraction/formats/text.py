@@ -21,7 +21,7 @@ _FENCE_OR_TITLE = re.compile(r"^(```|~~~)(?s:.*?)(?:^\1|\Z)|^#[ \t]+(\S.*)|^(\S.
 def convert_text(text: str, content_type: str | None, url: str | None) -> Document:
     head = text[:SNIFF_BYTES]
     media_type = _media_type(head, declared_type(content_type), url_suffix(url))
-    title = _markdown_title(head) if media_type == "text/markdown" else None
+    title = markdown_title(head) if media_type == "text/markdown" else None
     return Document(text, content_type=media_type, title=title)
 
 
@@ -39,8 +39,8 @@ def _media_type(head: str, declared: str | None, suffix: str | None) -> str:
     return "text/plain"
 
 
-def _markdown_title(head: str) -> str | None:
-    head = "\n".join(line.rstrip() for line in head.lstrip().splitlines())
+def markdown_title(text: str) -> str | None:
+    head = "\n".join(line.rstrip() for line in text[:SNIFF_BYTES].lstrip().splitlines())
     if front := _FRONT_MATTER.match(head):
         if field := _TITLE_FIELD.search(front[2]):
             return field[2]

@@ -13,6 +13,9 @@ _DROPPED = (
 )
 _SHAPING = "\u200c-\u200f\ufe00-\ufe0f\U000e0100-\U000e01ef"
 _SUSPECT = re.compile(f"[{_DROPPED}{_SHAPING}]")
+_UNTIDY = re.compile(rf"[\s{_DROPPED}{_SHAPING}]")
+_USUAL = bytes(range(0x20, 0x7F)) + CONTROLS.encode()
+_SHORT_CHARS = 50
 # Three flags are spelled with tag characters.
 _FLAGS = "|".join("".join(chr(0xE0000 + ord(c)) for c in f"{region}\x7f") for region in ("gbeng", "gbsct", "gbwls"))
 # In Thai, Lao, Myanmar and Khmer, a zero-width space is what parts words.
@@ -32,7 +35,15 @@ def one_line(text: str) -> str:
 
 def tidy(text: str) -> str:
     """As `one_line`, but `CONTROLS` stay."""
-    text = squeeze(text)
+    if len(text) > _SHORT_CHARS:
+        # Most prose is tidy already, and its few unusual characters tell so sooner than splitting it would.
+        text = text.strip()
+        unusual = text.encode("utf-8", "surrogatepass").translate(None, _USUAL)
+        if "  " not in text and not (unusual and _UNTIDY.search(unusual.decode("utf-8", "surrogatepass"))):
+            return text
+        text = squeeze(text)
+    else:
+        text = " ".join(text.split())
     if text.isascii():
         return text
     cleaned = _visible_beyond_ascii(text)

@@ -1,19 +1,25 @@
 """HTML to a Document: prepare the page, select its main content, render what is left."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from copy import deepcopy
 from typing import Literal
 
-from webreach.extraction.document import Document
+from turbohtml import Element, Text
+
+from webreach.extraction.document import PAYWALL_NOTE, Document
 from webreach.extraction.html.dom import HEADINGS, child_elements, limit_depth, replace, text_of
+from webreach.extraction.html.prepare.data.facts import missing_facts
 from webreach.extraction.html.prepare.pipeline import Prepared, prepare
 from webreach.extraction.html.render.blocks import render
 
 _LARGE_OMISSION_CHARS = 1000
 _BLANK_NOTE = 'The page shows no text. Use view="raw" to read its source.'
-_NEARLY_BLANK_CHARS = 150
+_NEARLY_BLANK_BYTES = 150  # in UTF-8, as a Chinese or Japanese character says as much as three Latin ones
 _CONSENT_NOTE = 'The page shows little but a consent notice. Use view="full" to read it.'
 _RECOVERED_NOTE = "The page shows little without JavaScript; this text comes from the data embedded in it."
+_REPLIES_NOTE = "Some replies come from the data embedded in the page. It may load more than that data holds."
+_FACTS_MARK = "## From the page's data"
+_REPLIES_MARK = "## Replies, from the page's data"
 
 
 def convert_html(
@@ -21,6 +27,8 @@ def convert_html(
 ) -> Document:
     page = prepare(html, url, keeps_menus=view == "full", sheets=sheets)
     notes = [_RECOVERED_NOTE] if page.is_recovered else []
+    if page.is_cut:
+        notes.append(PAYWALL_NOTE)
     if view == "full":
         _restore_consent_walls(page)
     elif page.is_recovered:
@@ -29,14 +37,17 @@ def convert_html(
         notes += _select(page)
     style_sheets = page.wanted_sheets()
     rendered = render(page.body, url=page.url, base_url=page.base_url)
-    if view == "main" and page.consent_walls and len(rendered.markdown) < _NEARLY_BLANK_CHARS:
+    additions = [] if page.verdict.obstacle else list(_from_data(page, rendered.markdown))
+    if additions and page.replies is not None:
+        notes.append(_REPLIES_NOTE)
+    if view == "main" and page.consent_walls and len(rendered.markdown.encode()) < _NEARLY_BLANK_BYTES:
         notes.append(_CONSENT_NOTE)
     elif page.verdict.why_no_text:
         notes.append(page.verdict.why_no_text)
     elif not rendered.markdown and not page.verdict.obstacle and not page.refresh_url:
         notes.append(_BLANK_NOTE)
     return Document(
-        rendered.markdown,
+        "\n\n".join(filter(None, [rendered.markdown, *additions])),
         title=page.title,
         author=page.author,
         published=page.published,
@@ -44,10 +55,24 @@ def convert_html(
         anchors=rendered.anchors,
         refresh_url=page.refresh_url,
         markdown_url=page.markdown_url,
+        next_page=page.next_page,
         style_sheets=style_sheets,
         obstacle=page.verdict.obstacle,
         has_own_words=page.verdict.has_own_words,
     )
+
+
+def _from_data(page: Prepared, markdown: str) -> Iterator[str]:
+    """Sections for what only the page's data says. They are rendered as any HTML is, which keeps the values text."""
+    if page.subject and (facts := missing_facts(page.subject, markdown)):
+        lines = Element("ul")
+        for label, value in facts:
+            parts = [] if isinstance(value, str) else [Element("li", None, [Text(each)]) for each in value]
+            inner = Element("ol" if label == "Steps" else "ul", None, parts) if parts else Text(f" {value}")
+            lines.append(Element("li", None, [Text(f"{label}:"), inner]))
+        yield f"{_FACTS_MARK}\n\n{render(Element('body', None, [lines]), url=None, base_url=None).markdown}"
+    if page.replies is not None:
+        yield f"{_REPLIES_MARK}\n\n{render(page.replies, url=page.url, base_url=page.base_url).markdown}"
 
 
 def _restore_consent_walls(page: Prepared) -> None:

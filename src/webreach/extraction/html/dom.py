@@ -3,7 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from itertools import chain, islice
+from itertools import islice
 from typing import cast
 
 import turbohtml
@@ -27,6 +27,7 @@ CONTENT = "main,article,[role=main]"
 _NOT_PROSE = frozenset((*_CHROME_TAGS, "button", "label"))
 _LABEL_CHARS = 50
 _MAX_PARAGRAPHS = 200
+_LITTLE_NODES = 80
 _MAX_SCANS = 20  # most pages are asked for few of their classes; after so many, indexing them all is cheaper
 
 _MAX_ELEMENTS = 400_000  # the densest real pages of 10 MB, highlighted source files, have about 280,000
@@ -113,7 +114,7 @@ class ClassIndex:
                 first[value] = element
         self._names = dict.fromkeys(" ".join(first).split())
         self._listed = "\n".join(["", *self._names, ""])
-        self._lowered = self._listed.encode("ascii", "replace").lower()  # of the same length
+        self._lowered = self._listed.encode("ascii", "replace").lower().decode()  # of the same length
         self._attributes_by_name: dict[str, list[str]] = {}
         self._scans_left = _MAX_SCANS
 
@@ -122,10 +123,13 @@ class ClassIndex:
 
     def named(self, names: Iterable[str]) -> list[Element]:
         """Elements that have any of these classes, each once, in no particular order."""
+        values: list[str] = []
+        for name in names:
+            if name in self._names:
+                values += self._attributes_with(name)
         found: list[Element] = []
-        if present := list(filter(self._names.__contains__, names)):
-            for value in dict.fromkeys(chain.from_iterable(map(self._attributes_with, present))):
-                found += self._first[value], *self._others.get(value, ())
+        for value in dict.fromkeys(values) if values else ():
+            found += self._first[value], *self._others.get(value, ())
         return found
 
     def _attributes_with(self, name: str) -> list[str]:
@@ -140,19 +144,25 @@ class ClassIndex:
 
     def containing(self, part: str, pattern: str) -> list[Element]:
         """Elements with a class that matches `pattern`, which is only tried on names with `part` in any case."""
-        names, sought, found = self._listed, part.encode(), []
-        at = self._lowered.find(sought)
+        names, found = self._listed, []
+        at = self._lowered.find(part)
         while at >= 0:
             end = names.index("\n", at)
             name = names[names.rindex("\n", 0, at) + 1 : end]
             if re.search(pattern, name):
                 found.append(name)
-            at = self._lowered.find(sought, end)
-        return self.named(found)
+            at = self._lowered.find(part, end)
+        return self.named(found) if found else []
 
 
 def child_elements(element: Node) -> list[Element]:
     return [child for child in element if type(child) is Element]
+
+
+def select_each(root: Element, *selectors: str) -> list[list[Element]]:
+    """The matches of each. For selectors that few elements match, one walk through the tree costs less than several."""
+    found = root.select(",".join(selectors))
+    return [[element for element in found if element.matches(selector)] for selector in selectors]
 
 
 def count_elements(root: Node) -> int:
@@ -166,6 +176,11 @@ def is_small(node: Node, max_children: int) -> bool:
     except IndexError:
         return True
     return False
+
+
+def is_little(box: Element) -> bool:
+    """The text of a larger box is not worth reading, as it would be read again for each of its parts."""
+    return next(islice(box.descendants, _LITTLE_NODES, None), None) is None
 
 
 def lazy_children(parent: Node) -> Iterator[Node]:
@@ -215,6 +230,10 @@ def type_of(element: Element) -> str:
 
 def text_of(node: Node) -> str:
     return squeeze(node.text)
+
+
+def has_words(node: Node) -> bool:
+    return any(map(str.strip, node.strings))
 
 
 def replace(old: Node, new: Node) -> None:

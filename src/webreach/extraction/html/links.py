@@ -30,7 +30,10 @@ _CANDIDATE = r"([^\s,]\S*?)(?:,(?=\s)|$|\s+([\d.]{0,9})[^,]*)"  # in a srcset: t
 _ICON_CLASS = r"emoji|emoticon|smil(?:ey|ie)|avatar|icon(?<![a-z]icon)(?![a-z])"
 _ICON_PX = 48
 
-_RENDERING_SERVICE = r"latex\.codecogs\.com/[\w.]+\?(.+)|/latex\.php\?latex=([^&]+)|/render/math\?math=([^&]+)"
+_RENDERING_SERVICE = (
+    r"(?:latex\.codecogs\.com/[\w.]+|/(?:mime|math)tex(?:\.cgi)?)\?(.+)"
+    r"|(?:/latex\.php\?latex|/math\?(?:math|formula)|/equation\?tex|[?&]cht=tx&(?:[^&]*+&){0,4}chl)=([^&]+)"
+)
 
 
 def absolute(reference: str, base_url: str | None) -> str | None:
@@ -98,13 +101,18 @@ def is_icon(image: Element) -> bool:
     ]
     return (
         (bool(sizes) and max(map(int, sizes)) <= _ICON_PX)
-        or re.search(_ICON_CLASS, (image.attr("class") or "").lower()) is not None
+        or _is_named_as_icon(image.attr("class") or "")
         or "avatar" in (image.attr("src") or "")
     )
 
 
+def _is_named_as_icon(names: str) -> bool:
+    names = names.lower()  # a few quick searches spare most images the pattern
+    return any(map(names.__contains__, ("icon", "emoji", "smil", "avatar"))) and bool(re.search(_ICON_CLASS, names))
+
+
 def tex_in_image_url(url: str) -> str | None:
-    found = re.search(_RENDERING_SERVICE, url)
+    found = re.search(_RENDERING_SERVICE, url) if "?" in url else None
     if found is None:
         return None
-    return unquote(found[1]).replace("&space;", " ") if found[1] else unquote_plus(found[2] or found[3])
+    return unquote(found[1]).replace("&space;", " ") if found[1] else unquote_plus(found[2])

@@ -168,3 +168,10 @@ def test_data_of_any_shape_gives_clean_text(value):
     described = {"@type": "Recipe", "headline": value, "author": value, "articleBody": value, "offers": value}
     page = document(json_ld([value, described]) + script(post([{"type": "paragraph", "text": PROSE}, value])))
     assert not re.search(r"[\0\ud800{]|None", f"{page.markdown}{page.title or ''}{page.author or ''}")
+
+
+def test_a_video_gives_both_its_description_and_its_transcript():
+    video = {"@type": "VideoObject", "name": "Knots", "description": PROSE, "transcript": SECOND}
+    text = document(SHELL + json_ld(video)).markdown
+    assert PROSE in text
+    assert SECOND in text

@@ -91,3 +91,57 @@ def test_an_authors_name_loses_its_markup():
 @pytest.mark.parametrize(("text", "day"), [("1er juin 2024", "2024-06-01"), ("14 juillet 2024", "2024-07-14")])
 def test_french_june_and_july_are_told_apart(text, day):
     assert document(f"<time>{text}</time>").published == day
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        '<script type="application/ld+json">{"author": [{"name": "Ash Elm"}, "Bo Fir"]}</script>',
+        '<meta name="citation_author" content="Elm, Ash"><meta name="citation_author" content="Fir, Bo">',
+        "<p>4 March 2031 · By Ash Elm and Bo Fir</p>",
+        '<p>Written by <a href="/a">Ash Elm</a>, <a href="/b">Bo Fir</a> on 4 March</p>',
+        '<a href="/authors/ash">Ash Elm</a> &amp; <a href="/authors/bo">Bo Fir</a>',
+        '<a rel="author" href="/a">Ash Elm</a> <a rel="author" href="/b">Bo Fir</a>',
+        '<meta property="og:site_name" content="Gazette"><meta name="author" content="Gazette">'
+        '<div class="Post_authorName"><b>Ash Elm</b> and <b>Bo Fir</b><i>Reporters</i></div>',
+    ],
+)
+def test_all_authors_are_named(html):
+    assert document(f"<h1>Tides</h1>{html}").author == "Ash Elm, Bo Fir"
+
+
+@pytest.mark.parametrize(
+    "html",
+    [
+        "<p>Photo <b>by Ash Elm</b></p>",
+        "<p>By the end of May it was over.</p>",
+        '<p class="comment-author">Ash Elm</p>',
+    ],
+)
+def test_a_credit_or_a_sentence_names_no_author(html):
+    assert document(f"<h1>Tides</h1>{html}").author is None
+
+
+@pytest.mark.parametrize(
+    ("html", "title"),
+    [
+        ("<title>Tides - Site</title>", "Tides"),
+        ("<title>Tides - a primer</title>", "Tides - a primer"),
+        ("<title>Buy tide tables online</title><h1>Tide<br>tables</h1>", "Tide tables"),
+    ],
+)
+def test_a_title_loses_the_hosts_name_and_yields_to_a_heading_that_rewords_it(html, title):
+    assert document(html).title == title
+
+
+@pytest.mark.parametrize(
+    "byline",
+    [
+        "<p>Par Ann Lee et Bo Park</p>",
+        '<ul><li><a href="/author/a">Ann Lee</a><li><a href="/author/b">Bo Park</a></ul>',
+        '<script type="application/ld+json">{"@type": "Article", "author": {"name": ["Ann Lee", "Bo Park"]}}</script>',
+        '<p class="author">作者：<b>Ann Lee</b> &amp; <b>Bo Park</b></p>',
+    ],
+)
+def test_authors_are_parted_however_they_are_joined(byline):
+    assert document(f"<article><h1>Ferries</h1>{byline}</article>").author == "Ann Lee, Bo Park"

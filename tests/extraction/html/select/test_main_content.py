@@ -72,9 +72,8 @@ def test_code_drawn_as_lines_stays_whole(main_of):
 
 
 def test_every_step_of_a_list_stays(main_of):
-    steps = "".join(
-        f"<li><div>{step}</div></li>" for step in (PROSE[0], '<a href="/login">Log in</a>', PROSE[1], "Pay")
-    )
+    texts = ("Choose the day and the boat that you want.", '<a href="/login">Log in</a>', "Say who is coming.", "Pay")
+    steps = "".join(f"<li><div>{step}</div></li>" for step in texts)
     assert len(main_of(f"{PARAGRAPHS}<ol>{steps}</ol>").select("ol li")) == 4
 
 
@@ -113,7 +112,7 @@ def test_an_index_that_calls_itself_navigation_stays_when_it_is_the_content():
 
 
 def test_prose_in_a_sidebar_goes_even_on_a_short_page():
-    side = '<div class="col sidebar-right"><h2>Visiting</h2><p>The office is open from eight until noon.</p></div>'
+    side = '<div class="col sidebar-right"><h2>About us</h2><p>We have written about boats for years.</p></div>'
     body, _ = select(f'<div><div class="col"><h1>Crossing to the island</h1>{PARAGRAPHS}</div>{side}</div>')
     assert body.text == "Crossing to the island" + "".join(PROSE)
 
@@ -209,7 +208,7 @@ def test_notes_in_a_footer_stay_when_the_text_refers_to_them(main_of):
 
 def test_a_sidebar_goes_even_if_it_has_the_only_sentence():
     content = '<h1>Forms</h1><table><tr><td><a href="a.pdf">Season ticket</a></td><td>PDF</td></tr></table>'
-    side = "<h2>Opening hours</h2><p>The office is open from nine until four on weekdays.</p>"
+    side = "<h2>Newsletter</h2><p>Sign up to get the latest news and offers from our office.</p>"
     body, _ = select(f'<div class="content">{content}</div><div class="region-sidebar">{side}</div>', "Forms")
     assert "Season ticket" in body.text
     assert "office" not in body.text

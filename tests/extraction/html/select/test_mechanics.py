@@ -1,6 +1,9 @@
 """What holds for any page, whatever the weights."""
 
+import hashlib
+import json
 from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
 
 import numpy as np
 import turbohtml
@@ -84,6 +87,13 @@ def test_the_weights_know_words_by_the_hashes_that_this_code_gives():
         split_words(["footer sidebar comments Impressum"], []).hashes, read_weights(WEIGHTS_FILE)["hashes"]
     ).all()
     assert WEIGHTS_FILE.stat().st_size < 2_000_000
+
+
+def test_the_manifest_names_the_shipped_weights_and_the_labels_that_they_learned():
+    training = Path(__file__).parents[4] / "training"
+    digests = json.loads((training / "manifest.json").read_text())["sha256"]
+    assert hashlib.sha256(WEIGHTS_FILE.read_bytes()).hexdigest() == digests["weights"]
+    assert hashlib.sha256((training / "subject_labels.txt").read_bytes()).hexdigest() == digests["labels"]
 
 
 def test_length_counts_what_a_script_without_spaces_says():

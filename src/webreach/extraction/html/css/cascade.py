@@ -4,16 +4,26 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cache
+from operator import itemgetter
 from typing import NamedTuple
 
 from turbohtml import Element, SelectorSyntaxError
 from turbohtml.convert import css_specificity
 
 from webreach.extraction.html.css import selectors
-from webreach.extraction.html.css.declarations import MAY_HIDE, Hiding, Means, hiding_means, is_important
+from webreach.extraction.html.css.declarations import (
+    MAY_HIDE,
+    Hiding,
+    Means,
+    Property,
+    compact,
+    hiding_means,
+    is_important,
+    strikes,
+)
 from webreach.extraction.html.css.rules import StyleRule, StyleRules, StyleSheet
 from webreach.extraction.html.css.selectors import Matcher
-from webreach.extraction.html.dom import ClassIndex, lineage
+from webreach.extraction.html.dom import ClassIndex, has_words, lineage
 
 _LOADING_CLASS = r"(?i)no-?js|loading|preload"  # a script takes it off the root
 # These wait for a script to define a component, take an attribute off, or put a class on.
@@ -23,6 +33,8 @@ _UNTIL_LOADED = (
     r"|(?<![\w.#-])(?:html|body|:root)[^\s:]*:not\([^)]*(?:load|js\b|active)"
 )
 _EVERY_SUCH_ELEMENT = r"(?:body\s*>?\s*)?(?:[\w*-]+|\[(?!data-)[\w-]+\])"
+_STRIKES = re.compile(rb"line-through")
+_GENERATED = r"::?(?:before|after)\b"
 _NEVER_STYLED = ("noscript", "math")  # a browser hides what we read in place of a script or a drawn formula
 
 _Precedence = tuple[bool, tuple[float, ...], tuple[int, int, int], tuple[int, int]]
@@ -43,7 +55,7 @@ class Cascade:
         self._classes, self._ids = classes, ids
         self._root_names = {name for root in lineage(body, 1) for name in _names(root)}
         self._means_of = cache(hiding_means)
-        self._settings: dict[Means, defaultdict[str, list[_Setting]]] = {}
+        self._settings: dict[Property, defaultdict[str, list[_Setting]]] = {}
 
     def hidden(self, doubtful: Container[Element]) -> dict[Element, Hiding]:
         """Linked sheets hide only what is `doubtful`: one that could not be read might have shown the rest again."""
@@ -71,6 +83,38 @@ class Cascade:
                     if means == "display" and not hidden[element].opens:
                         settled.add(element)
         return hidden
+
+    def struck(self) -> list[Element]:
+        found: dict[Element, None] = {}
+        for rule, selector, subjects in self._selectors(_STRIKES, self._has):
+            if rule.block.applies and strikes(rule.declarations):
+                found.update(dict.fromkeys(self._matcher.select(selector, subjects)))
+        return [element for element in found if not element.closest("s,del") and self._stays_struck(element)]
+
+    def declared(self, declaration: re.Pattern[bytes], *, is_generated: bool) -> dict[Element, str]:
+        """The strongest rule that has the declaration: for each element, or for its `::before` and `::after`."""
+        found: list[tuple[_Precedence, list[Element], str]] = []
+        for rule in self._rules.declaring(declaration, self._has):
+            self._matcher.work_left -= 1 + len(rule.block.selector) / 20
+            if self._matcher.work_left <= 0:
+                return {}  # a rule that is left might overrule the others
+            owners, count = re.subn(_GENERATED, "", rule.block.selector)
+            if rule.block.applies and bool(count) == is_generated and declaration.search(compact(rule.declarations)):
+                for selector, subjects in selectors.possible(owners, self._has):
+                    if elements := self._matcher.select(selector, subjects):
+                        self._matcher.work_left -= len(elements)
+                        found.append(
+                            (self._precedence(_Setting(selector, rule), "display"), elements, rule.declarations)
+                        )
+        return {element: style for _, elements, style in sorted(found, key=itemgetter(0)) for element in elements}
+
+    def _stays_struck(self, element: Element) -> bool:
+        if "text-decoration" in (element.attr("style") or "") or self._matcher.work_left <= 0:
+            return False
+        settings = self._settings_for(element, "text-decoration")
+        applied = [each for each in settings if each.rule.block.applies and self._matcher.matches(element, each[0])]
+        last = max(applied, key=lambda each: self._precedence(each, "text-decoration"), default=None)
+        return last is not None and strikes(last.rule.declarations)
 
     def selectors_that_display(self, element: Element) -> Iterator[str]:
         for selector, rule in self._settings_for(element, "display"):
@@ -115,7 +159,7 @@ class Cascade:
                 can_be_shown = True
         return self._matcher.work_left <= 0, can_be_shown
 
-    def _precedence(self, setting: _Setting, means: Means) -> _Precedence:
+    def _precedence(self, setting: _Setting, means: Property) -> _Precedence:
         self._matcher.work_left -= 3
         selector, rule = setting
         important = is_important(rule.declarations, means)
@@ -126,16 +170,16 @@ class Cascade:
             specificity = (0, 0, 0)
         return important, tuple(-rank for rank in layer) if important else layer, specificity, rule.position
 
-    def _settings_for(self, element: Element, means: Means) -> Iterator[_Setting]:
+    def _settings_for(self, element: Element, means: Property) -> Iterator[_Setting]:
         """The rules that could set that property on the element."""
         if means not in self._settings:
             by_subject = self._settings.setdefault(means, defaultdict(list))
-            sets = re.compile(f"{means}:(?!none)".encode())
+            sets = re.compile(f"{means}{'' if means == 'text-decoration' else ':(?!none)'}".encode())
             for rule, selector, subjects in self._selectors(sets, self._has):
                 if means in rule.declarations.lower():
-                    for subject in subjects or [""]:
+                    for subject in subjects or [selectors.subject_tag(selector)]:
                         by_subject[subject].append(_Setting(selector, rule))
-        for subject in (*_names(element), ""):
+        for subject in (*_names(element), element.tag.lower(), ""):
             yield from self._settings[means].get(subject, ())
 
 
@@ -150,4 +194,4 @@ def _names(element: Element) -> list[str]:
 
 
 def is_empty(element: Element) -> bool:
-    return element.tag != "img" and not any(map(str.strip, element.strings)) and not element.select_one("img")
+    return element.tag != "img" and not has_words(element) and not element.select_one("img")

@@ -9,6 +9,7 @@ from webreach.extraction.html.dom import lineage
 
 Means = Literal["display", "visibility", "opacity", "font-size", "position", "clip", "height", "color"]
 """How an element is hidden, by the property that another rule would have to set in order to show it."""
+Property = Means | Literal["text-decoration"]
 
 
 class Hiding(NamedTuple):
@@ -29,6 +30,7 @@ MAY_HIDE = re.compile(
 )
 """A quick first look at `compact` CSS. It starts with a literal, which the engine finds far sooner than a choice."""
 
+_SINGLE_PROPERTIES = ("display", "visibility", "opacity", "text-decoration")  # the other means take several
 _LOWER_CASE = bytes(range(256)).lower()
 _LENGTH = re.compile(r"(-?(?:\d{1,9}\.?\d{0,9}|\.\d{1,9}))([a-z%]*)")
 _PX_PER_UNIT = {"em": 16.0, "rem": 16.0, "pt": 1.33, "%": 0.16, "vw": 12.8, "vh": 8.0}
@@ -76,10 +78,15 @@ def hiding_means(style: str) -> Means | None:
     return "color" if _has_no_contrast(values) else None
 
 
-def is_important(style: str, means: Means) -> bool:
+def strikes(style: str) -> bool:
+    values = _values(style)
+    return "line-through" in (values.get("text-decoration-line") or values.get("text-decoration") or "")
+
+
+def is_important(style: str, means: Property) -> bool:
     if "!" not in style:
         return False
-    name = means if means in ("display", "visibility", "opacity") else ""  # the others take several properties
+    name = means if means in _SINGLE_PROPERTIES else ""
     return any(name.encode() in item and item.endswith(b"!important") for item in compact(style).split(b";"))
 
 

@@ -18,10 +18,12 @@ _MAX_DECLARATION_CHARS = 2000
 _MAX_LAYER_DEPTH = 8
 _SHEET_END = "\0"
 _OUTSIDE_LAYERS = float("inf")
-_SIMPLE_RULE = re.compile(r"[^,;({\[\\@]{0,300}([.#][\w-]++)(?:[\s:>][\w\s:>-]*+)?\{[^{]*+")  # and its last name
+_SIMPLE_RULE = re.compile(r"[^,;({\[\\@]{0,300}([.#][\w-]++)(?:[\s:>][\w\s:>-]*+)?\{")  # and its last name
+_NAME = re.compile(r"[.#][\w-]+")
 # Harmless text, and then a comment, or a string, address or escape that may hold punctuation.
 _OPAQUE = re.compile(
-    r"""(?s)(?:[^/"'\\(]++|\((?:(?<!url\()|(?=\s*+["']))|"[^"\\{};\n]*+"|'[^'\\{};\n]*+'|\\[^{};]|/(?!\*))*+"""
+    r"""(?s)(?:[^/"'\\(]++|\((?:(?<!url\()|(?=\s*+["'])|[^)\\{};]*+\))"""
+    r"""|"[^"\\{};\n]*+"|'[^'\\{};\n]*+'|\\[^{};]|/(?!\*))*+"""
     r"""(/\*.*?(?:\*/|\Z)|"(?:[^"\\\n]++|\\.)*+"?|'(?:[^'\\\n]++|\\.)*+'?|\([^)]*+|\\.?|\Z)"""
 )
 
@@ -52,9 +54,11 @@ class StyleRules:
     """Few rules matter, so a sheet is only cut at each `}`, and a piece is parsed when a search lands in it."""
 
     def __init__(self, sheets: Sequence[StyleSheet]) -> None:
-        self._sheets = sheets
+        # Components bring their sheet each time that they are used. Unless it orders layers, only the last counts.
+        last = {sheet: at for at, sheet in enumerate(sheets)}
+        self._sheets = [sheet for at, sheet in enumerate(sheets) if last[sheet] == at or "@layer" in sheet.css.lower()]
         # A sheet ends whatever it leaves open.
-        self._css = f"}}{_SHEET_END}}}".join(_plain(sheet.css) for sheet in sheets)
+        self._css = f"}}{_SHEET_END}}}".join(_plain(sheet.css) for sheet in self._sheets)
         self._compact = compact(self._css)
 
     def declaring(self, declaration: re.Pattern[bytes], has: Callable[[str], bool]) -> Iterator[StyleRule]:
@@ -68,7 +72,9 @@ class StyleRules:
             if at >= len(self._pieces):
                 return
             end = self._compact.find(b"}", found.start())
-            if not (simple := _SIMPLE_RULE.fullmatch(self._pieces[at])) or has(simple[1]):
+            piece = self._pieces[at]
+            simple = _SIMPLE_RULE.fullmatch(piece, 0, piece.rfind("{") + 1)
+            if not simple or (has(simple[1]) and all(map(has, _NAME.findall(piece, 0, simple.start(1))))):
                 yield from self._rules_in(at)
 
     def _rules_in(self, at: int) -> Iterator[StyleRule]:
@@ -128,7 +134,9 @@ def _defuse(found: re.Match[str]) -> str:
     before, token = found.string[found.start() : found.start(1)], found[1]
     if token.startswith("/*"):
         return before
-    return before + re.sub(r"(?s)\\?([{};])|\\.", lambda at: f"\\{ord(at[1]):x} " if at[1] else at[0], token)
+    if "\\" in token:  # drop the backslashes before punctuation, which gets its own
+        token = re.sub(r"(?s)\\(?:([{};])|.)", lambda at: at[1] or at[0], token)
+    return before + token.replace("{", "\\7b ").replace("}", "\\7d ").replace(";", "\\3b ")
 
 
 def _enter(outer: _RuleBlock, prelude: str, at: int) -> _RuleBlock:
@@ -162,7 +170,7 @@ def is_supported(condition: str) -> bool | None:
 
 
 def applies_on_desktop(media: str) -> bool:
-    return any(map(_query_applies, media.lower().split(",")))
+    return media in ("all", "screen") or any(map(_query_applies, media.lower().split(",")))
 
 
 def _query_applies(query: str) -> bool:

@@ -32,6 +32,7 @@ _CAN_BE = {
 
 _MAX_WORK = 500_000  # in units of about a microsecond; the sheets of real sites need a few thousand
 _MAX_SEARCH_SECONDS = 0.3
+_BRIEF_SECONDS = 1e-4
 _MAX_STEPS = 200_000_000  # at worst, in one call to the engine, which cannot be interrupted
 
 
@@ -87,7 +88,7 @@ def possible(selector_list: str, has: Callable[[str], bool], depth: int = 0) -> 
         for found in _CONDITION.finditer(outline):
             text = selector[found.start() : found.end()]
             if not found[1]:
-                if not has(name := _unescape(text) if "\\" in text else text):
+                if not has(name := unescape(text) if "\\" in text else text):
                     break
                 subjects, end = [name], found.end()
             elif depth < _MAX_DEPTH and len(selector) <= _MAX_CHARS:
@@ -101,7 +102,13 @@ def possible(selector_list: str, has: Callable[[str], bool], depth: int = 0) -> 
                 yield selector.strip(), [] if _COMBINATOR.search(outline.rstrip(), end) else subjects
 
 
-def _unescape(name: str) -> str:
+def subject_tag(selector: str) -> str:
+    """The tag that a matching element has. Empty if any will do."""
+    tag = re.match(r"[a-z][a-z\d-]*+(?![^:\[])", _COMBINATOR.split(_outline(selector))[-1])
+    return tag[0] if tag and "\\" not in selector else ""
+
+
+def unescape(name: str) -> str:
     return re.sub(_ESCAPE, lambda escape: escape[2] or chr(min(int(escape[1], 16), 0x10FFFF)), name)
 
 
@@ -132,6 +139,7 @@ class Matcher:
         self._body, self._classes = body, classes
         self._steps: dict[str, int] = {}
         self._search_seconds_left = _MAX_SEARCH_SECONDS
+        self._thread_seconds = time.thread_time()
         self.work_left: float = _MAX_WORK
 
     def matches(self, element: Element, selector: str) -> bool | None:
@@ -139,16 +147,24 @@ class Matcher:
         self.work_left -= 1 + len(selector) / 100
         if not self._can_afford(selector):
             return None
-        is_plain, started = self._steps[selector] == 1, time.thread_time()
+        is_plain, started = self._steps[selector] == 1, time.perf_counter()
         try:
             return element.matches(selector)
         except (SelectorSyntaxError, RecursionError):
             return False
         finally:
             if is_plain:
-                self.work_left -= (time.thread_time() - started) * 1e6
+                self.work_left -= self._seconds_since(started) * 1e6
             else:
-                self._search_seconds_left -= time.thread_time() - started
+                self._search_seconds_left -= self._seconds_since(started)
+
+    def _seconds_since(self, started: float) -> float:
+        """The thread's clock takes longer to read than most matches, so it only checks a time that may be a wait."""
+        seconds = time.perf_counter() - started
+        if seconds < _BRIEF_SECONDS:
+            return seconds
+        before, self._thread_seconds = self._thread_seconds, time.thread_time()
+        return min(seconds, self._thread_seconds - before)
 
     def select(self, selector: str, subjects: list[str]) -> list[Element]:
         """`subjects` are the `.classes` and `#ids` of which a match bears one, if it needs any."""

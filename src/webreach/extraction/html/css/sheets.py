@@ -14,6 +14,7 @@ from webreach.extraction.html.links import absolute
 
 _MAX_IMPORT_DEPTH = 8
 _MAX_PREAMBLE_CHARS = 50_000
+_MAX_SEARCHED_CHARS = 6000
 _STATEMENT = r"""(?i)\s*+(?:<!--\s*+)?@(import|charset|layer)((?:"[^"]*+"|'[^']*+'|\([^()]*+\)|[^;{"'])*+)(?:;|\Z)"""
 _IMPORT = (
     r"""(?is)\s*(?:url\(\s*)?(?:"([^"]*)"|'([^']*)'|([^\s)]*))\s*\)?\s*"""
@@ -38,6 +39,16 @@ class Styling:
         self._cascade = Cascade(self.sheets, body, classes, ids)
         return self._cascade.hidden(states.doubtful(body) if self._linked else ())
 
+    def struck(self) -> list[Element]:
+        """What the sheets draw a line through. Ask after `hidden`."""
+        return self._cascade.struck() if self._cascade else []
+
+    def declared(self, declaration: re.Pattern[bytes], *, is_generated: bool = False) -> dict[Element, str]:
+        """Ask after `hidden`. Large sheets are not searched: they cost much, and their classes have telling names."""
+        if self._cascade is None or sum(len(sheet.css) for sheet in self.sheets) > _MAX_SEARCHED_CHARS:
+            return {}
+        return self._cascade.declared(declaration, is_generated=is_generated)
+
     def wanted(self, body: Element, settled: Container[Element]) -> tuple[str, ...]:
         """The URLs of the sheets that could tell whether all the text that is still in the page is shown.
 
@@ -45,7 +56,8 @@ class Styling:
         """
         if self._linked is not None:
             return self._missing
-        if not any(element.tag == "link" or "@import" in element.text for element in self._elements):
+        has_links = any(element.tag == "link" for element in self._elements)
+        if not has_links and not any("@import" in sheet.css for sheet in self.sheets):
             return ()
         if all(element in settled or self._is_settled(element) for element in states.in_a_state(body)):
             return ()

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from typing import cast
 
 from turbohtml import Element
 
@@ -57,7 +58,7 @@ _STATE = _pattern("|".join((_CONDITIONS | _SWITCHES).values()))
 
 def is_for_a_condition(element: Element) -> bool:
     """Whether it is a short text that waits for something to be so, rather than for a click."""
-    names = (element.attr("class") or "")[:_SHORT_CHARS].split()
+    names = _naming_states(set((element.attr("class") or "")[:_SHORT_CHARS].split()))
     return any(re.match(_CONDITION, name) for name in names) and _is_short(element)
 
 
@@ -67,9 +68,11 @@ def names_a_state(selector: str) -> bool:
 
 def in_a_state(body: Element) -> Iterator[Element]:
     """The short texts that a class names a state for: their own, or that of a near wrapper."""
-    classes = {element: element.attr("class") or "" for element in body.select("[class]")}
-    names = _naming_states(set(" ".join(set(classes.values())).split()))
-    named = [element for element, value in classes.items() if not names.isdisjoint(value.split())] if names else []
+    values = set(cast("list[str]", body.xpath("descendant::*/@class")))
+    if not (names := _naming_states(set(" ".join(values).split()))):
+        return
+    values = {value for value in values if not names.isdisjoint(value.split())}
+    named = [element for element in body.select("[class]") if element.attr("class") in values]
     for element in named[:_MAX_ELEMENTS]:
         if element.closest(_QUOTES_A_STATE):
             continue
@@ -93,8 +96,9 @@ def doubtful(body: Element) -> set[Element]:
 def _naming_states(names: set[str]) -> set[str]:
     """Looking for the parts first spares nearly every name the slow pattern."""
     listed = " ".join(names).lower()
-    parts = [part for part in _CONDITIONS | _SWITCHES if part in listed]
-    return {name for part in parts for name in names if part in name.lower() and re.match(_STATE, name)}
+    parts = list(filter(listed.__contains__, _CONDITIONS | _SWITCHES))
+    lowered = list(zip(names, listed.split(" "), strict=False)) if parts else []
+    return {name for part in parts for name, lower in lowered if part in lower and re.match(_STATE, name)}
 
 
 def _is_short(element: Element) -> bool:

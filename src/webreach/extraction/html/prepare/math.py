@@ -21,6 +21,13 @@ _BOX_CLASSES = (
 _SOURCE_CLASSES = ("math", "arithmatex", "math-container", "math-inline", "math-display", "math-tex", "stemblock")
 _IMAGE_CLASSES = ("latex", "math", "tex", "mwe-math-fallback-image-inline", "ql-img-inline-formula", "formulaInl")
 _SOURCE_ATTRIBUTES = ("data-tex", "data-latex", "data-math", "data-formula", "data-expr", "data-equation")
+_WIDGET_ATTRIBUTES = (*_SOURCE_ATTRIBUTES, "data-equation-content", "data-value", "data-content", "data-expression")
+_WIDGET_CLASSES = (
+    "math", "math-block", "math-display", "math-inline", "formula", "equation", "latex", "katex-eq", "ql-formula",
+    "equation_image", "math-formula",
+)  # fmt: skip
+_SOURCE_HOLDERS = "[data-tex],[data-latex],[data-math],[data-formula],[data-equation]"
+_TEX_SIGN = r"\\[A-Za-z]{2}|[\^_]\{"
 _DELIMITED = r"(?s)\\\((.*)\\\)|\\\[(.*)\\\]|\$\$(.*)\$\$|\$(.*)\$|(\\begin\{.*\})"
 _STYLE_WRAPPER = r"(?s)\{\\(?:display|text)style\s(.*)\}"
 
@@ -44,7 +51,7 @@ _SCRIPTS = {"msub": "_", "msup": "^", "msubsup": "_^", "munder": "_", "mover": "
 _SINGLE = re.compile(r".|\d+|\\[A-Za-z]+ ?|\\[a-z]+\{[^{}]*\}|\([^()]*\)")
 
 
-def normalize_formulas(found: list[Element], classes: ClassIndex) -> None:
+def normalize_formulas(body: Element, found: list[Element], classes: ClassIndex) -> None:
     """`found` holds the page's `math`, `mjx-container` and `script[type^=math]` elements."""
     done: set[Element] = set()
 
@@ -71,12 +78,34 @@ def normalize_formulas(found: list[Element], classes: ClassIndex) -> None:
             display = box.attr("display") in ("true", "block") or "isplay" in (box.attr("class") or "")
             put_formula(box, _source_of(box, math), display or (math is not None and math.attr("display") == "block"))
 
+    _put_stated_sources([box for box in classes.named(_WIDGET_CLASSES) if box not in done], _WIDGET_ATTRIBUTES)
     for image in classes.named(_IMAGE_CLASSES):
         if image.tag == "img" and image not in done:
             put_formula(image, _undelimited(image.attr("alt") or ""), False)
     for box in classes.named(_SOURCE_CLASSES):
         if box not in done and box.tag not in ("img", "pre") and not box.select_one("math,pre"):
             _put_source(box)
+    _put_stated_sources(body.select(_SOURCE_HOLDERS), _SOURCE_ATTRIBUTES)
+
+
+def _put_stated_sources(boxes: list[Element], attributes: tuple[str, ...]) -> None:
+    """Boxes that keep their TeX in an attribute, and show a drawing of it or wait for a script to make one."""
+    for box in boxes:
+        source = next(filter(None, map(box.attr, attributes)), "").strip()
+        if source in ("", "true", "false", "inline", "block", "display") or box.matches("math,input,button,pre *"):
+            continue
+        # A calculator keeps its formulas so too, and shows their results.
+        if len(formulas := box.select("math")) > 1:
+            continue
+        text = box.text.strip()
+        is_formula = text in ("", source) or re.search(_TEX_SIGN, source) or formulas
+        if not is_formula or len(text) > 100 + 4 * len(source) or (source.isdecimal() and text != source):
+            continue
+        kind = " ".join(f"{box.attr(name)}" for name in ("class", "data-type", "data-formula-type"))
+        display = box.tag in ("div", "section", "p", "figure") or re.search("block|display", kind) is not None
+        box.clear()
+        box.tag = "span" if box.tag == "img" else box.tag
+        box.append(_formula(_undelimited(source), display and "inline" not in kind))
 
 
 def _formula(tex: str, display: bool) -> Element:

@@ -12,6 +12,7 @@ from webreach.extraction.html.dom import (
     ClassIndex,
     child_elements,
     element_before,
+    has_words,
     is_small,
     lineage,
     names_of,
@@ -19,6 +20,7 @@ from webreach.extraction.html.dom import (
     text_of,
 )
 
+TAB_LABEL = "tab-label"  # the class of the line that we put over a panel
 CONTROLS = "[aria-controls],[data-toggle],[data-bs-toggle],[data-tab],[data-tab-target]"
 
 _TARGET_ATTRIBUTES = ("aria-controls", "data-bs-target", "data-target", "data-tab-target", "data-tab", "href")
@@ -137,13 +139,13 @@ def _label(panels: list[Element], tab_of: dict[Element, Element]) -> list[Elemen
             continue  # an accordion, whose label already stands before its panel
         else:
             label = " ".join(" ".join(tab.strings).split())
-        if not label or len(label) > _MAX_LABEL_CHARS or not any(map(str.strip, panel.strings)):
+        if not label or len(label) > _MAX_LABEL_CHARS or not has_words(panel):
             continue
         labelled.append(panel)
         if tab is not None:
             tab.extract()
         if next(panel.stripped_strings, "") != label or panel.select_one("pre"):
-            panel.insert(0, Element("p", {"class": "tab-label"}, [Element("strong", None, [Text(label)])]))
+            panel.insert(0, Element("p", {"class": TAB_LABEL}, [Element("strong", None, [Text(label)])]))
     return labelled
 
 

@@ -35,6 +35,7 @@ _PLACEHOLDER = (
     rf"|(?:^|(?<=[.!] ))(?:{_LOADING})(?:[,.]? (?:the |your )?(?:{_LOADED_THING})){{0,2}}[.!]?$"
     r"|\{\{[^{}]*\}\}"  # a template that was never filled
 )
+_IN_PLACEHOLDERS = rf"javascript|please|reload|\{{|{_LOADING}"  # much faster to look for
 
 # What boxes are called, once `_name_of` has put a hyphen between the words.
 _MOUNT_NAME = (
@@ -72,7 +73,8 @@ _PRELOAD = r"(?i)<link\b[^<>]{0,300}\b(?:rel=[\"']?modulepreload|as=[\"']?script
 
 # A page with more than this is taken to have content, and is read no further.
 _MAX_ELEMENTS = 3000
-_MAX_LINES = 8
+_MAX_LINES = 4
+_MAX_CHARS = 350
 
 _MAX_LINE_CHARS = 400
 _MAX_LABEL_CHARS = 50
@@ -241,6 +243,8 @@ class ShellSurvey:
             self._read_children(element, in_menu=in_menu, in_extra=in_extra)
 
     def _end_line(self, lines: list[str], *, is_waiting: bool = True) -> None:
+        if not (self._pieces or self._links_in_line):
+            return
         text = squeeze("".join(self._pieces)).lower().replace("’", "'")
         links, self._links_in_line, self._pieces = self._links_in_line, 0, []
         is_short = 0 < len(text) <= _MAX_LINE_CHARS
@@ -248,17 +252,22 @@ class ShellSurvey:
             self._has_furniture = True
             return
         self._links += links
-        if is_short:
+        if is_short and re.search(_IN_PLACEHOLDERS, text):
             text, placeholders = re.subn(_PLACEHOLDER, "", text)
             self._has_placeholder |= is_waiting and placeholders > 0
         if re.search(r"\w", text) and not re.fullmatch(_SKIP, text):
             lines.append(text)
-            if len(lines) > _MAX_LINES:
+            has_text = len(self._lines) > _MAX_LINES or sum(map(len, self._lines)) > _MAX_CHARS
+            has_links = (self._headings or len(self._lines) > 1) and self._links > _MAX_SHOWN[_Sign.MOUNT][2]
+            if has_text or has_links or len(self._headings) > _MAX_HEADINGS:
                 self._elements_left = -1
 
 
 def _hyphenated(name: str) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])|_+", "-", name[:300]).lower().strip("-")
+    name = name[:300]
+    if "_" in name or name != name.lower():
+        name = re.sub(r"(?<=[a-z])(?=[A-Z])|_+", "-", name).lower()
+    return name.strip("-")
 
 
 def _name_of(element: Element) -> str:
@@ -298,7 +307,8 @@ def _is_furniture(element: Element, name: str) -> bool:
     is_marked = element.tag in ("nav", "footer", "aside") or element.attr("role") in ("navigation", "contentinfo")
     if is_marked:
         return element.select_one("main") is None  # left unclosed, it holds the page
-    return bool(re.search(_FURNITURE_NAME, name)) and element.select_one(f"{CONTENT},h1") is None
+    may_be_named = "footer" in name or "co" in name
+    return may_be_named and bool(re.search(_FURNITURE_NAME, name)) and element.select_one(f"{CONTENT},h1") is None
 
 
 def _counts_visits(script: Element) -> bool:

@@ -3,9 +3,9 @@
 import re
 from itertools import islice
 
-from turbohtml import Comment, Element, Node, Text
+from turbohtml import Comment, Element, Node
 
-from webreach.extraction.html.dom import element_after, element_before, parent_of, replace, text_of
+from webreach.extraction.html.dom import element_after, element_before, parent_of, text_of
 from webreach.extraction.html.links import image_source
 
 _REACT_SEGMENT = r"(.*)S:([0-9a-f]+)"
@@ -129,11 +129,3 @@ def _without_notice(noscript: Element) -> str:
             block.extract()
     rest = text_of(noscript)
     return rest if len(rest) > _NOTICE_CHARS / 4 and not re.search(_ASKS_FOR_SCRIPTS, rest) else ""
-
-
-def link_frames(frames: list[Element]) -> None:
-    """For a page that is nothing but frames, their addresses are all that can be offered."""
-    for frame in frames:
-        if source := frame.attr("src"):
-            label = frame.attr("title") or frame.attr("name") or source
-            replace(frame, Element("p", None, [Element("a", {"href": source}, [Text(label)])]))

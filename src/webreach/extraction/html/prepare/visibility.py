@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from collections.abc import Container
+from functools import lru_cache
 from itertools import takewhile
 
 from turbohtml import Comment, Element, Node, Text
@@ -24,6 +25,7 @@ from webreach.extraction.html.dom import (
     prose_of,
     text_of,
 )
+from webreach.extraction.html.prepare.widgets.icons import RATING
 
 # The usual frameworks define these in style sheets that are linked, and so seldom read.
 _HIDDEN_CLASSES = ("hidden", "d-none", "is-hidden", "hide", "u-hidden", "ng-hide", "display-none")
@@ -101,6 +103,11 @@ def _kind(element: Element) -> str:
     return (element.attr("class") or "").strip().partition(" ")[0]
 
 
+@lru_cache(maxsize=256)
+def _names_a_panel(names: str) -> bool:
+    return re.search(_PANEL, names) is not None
+
+
 def _is_popup(element: Element) -> bool:
     return element.attr("role") in _POPUP_ROLES or element.tag in ("dialog", "nav")
 
@@ -150,10 +157,10 @@ def _opens_later(element: Element, hiding: Hiding, hidden_alike: int) -> bool:
         resets = "[style*=font i],[style*=color i]" + ("" if has_own_text else ",[class]")
         return element.select_one(resets) is not None
     if means in ("clip", "position"):
-        return element.matches("thead,thead>tr") or _names_an_icon_in_a_cell(element)
-    names, style = names_of(element), compact(hiding.style).decode()
+        return element.matches("thead,thead>tr") or _names_an_icon_in_a_cell(element) or _is_a_rating(element)
     if _is_popup(element):
         return False
+    names, style = names_of(element), compact(hiding.style).decode()
     if _continues_a_series(element, hiding.selector):
         return True
     if element.tag in ("button", "a") or re.search(_POPUP, names):
@@ -163,7 +170,7 @@ def _opens_later(element: Element, hiding: Hiding, hidden_alike: int) -> bool:
     if means in ("opacity", "visibility") and _makes_an_entrance(element, means, f"{style} {names}"):
         return True
     if (
-        re.search(_PANEL, names.strip() or hiding.selector.lower())
+        _names_a_panel(names.strip() or hiding.selector.lower())
         or element.attr("aria-labelledby")
         or element.attr("data-state") in ("closed", "inactive")
     ):
@@ -173,7 +180,7 @@ def _opens_later(element: Element, hiding: Hiding, hidden_alike: int) -> bool:
     parent = element.closest("table") if element.tag == "tr" else parent_of(element)
     if parent is None or element.tag == "span" or is_for_a_condition(element):
         return False
-    if re.search(_PANEL, names_of(parent)) or re.search(_PANEL, _data_of(element)):
+    if _names_a_panel(names_of(parent)) or _names_a_panel(_data_of(element)):
         return True
     before = element_before(element)
     if before is None or element.closest(_MENUS):
@@ -202,7 +209,7 @@ def _continues_a_series(element: Element, selector: str) -> bool:
 
 def _has_a_control(series: Element) -> bool:
     """Without something to click, beside it or at its end, the rest of a series is never shown."""
-    if re.search(_PANEL, names_of(series)):
+    if _names_a_panel(names_of(series)):
         return True
     beside = filter(None, (element_before(series), element_after(series), series.select_one(":scope>:last-child")))
     return any(
@@ -227,6 +234,16 @@ def _names_an_icon_in_a_cell(element: Element) -> bool:
         return False
     cell = next((box for box in lineage(element, 3) if box.tag in ("td", "th")), None)
     return cell is not None and is_small(cell, 10) and text_of(cell) == label
+
+
+def _is_a_rating(element: Element) -> bool:
+    """Text for screen readers is often all that tells how many stars are filled."""
+    label, parent = text_of(element), parent_of(element)
+    if len(label) > 2 * _SHORT_LABEL_CHARS or not (stated := RATING.search(label)) or parent is None:
+        return False
+    if not re.search(r"(?i)\b(?:stars?|rated|rating)\b", label) or element.closest("button,label,nav"):
+        return False
+    return is_small(parent, 16) and parent.text.count(stated[1]) == label.count(stated[1])
 
 
 def _makes_an_entrance(element: Element, means: Means, hints: str) -> bool:

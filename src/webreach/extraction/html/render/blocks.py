@@ -12,8 +12,10 @@ from webreach.extraction.html.render.code_text import code_of, language_of
 from webreach.extraction.html.render.escaping import escape_heading, escape_inline, escape_line_starts
 from webreach.extraction.html.render.generators import rewrite_idioms
 from webreach.extraction.html.render.inline import INLINE_HANDLERS, Handlers, InlineRenderer
-from webreach.extraction.html.render.nesting import ListState
+from webreach.extraction.html.render.lists import put_in_front
+from webreach.extraction.html.render.nesting import MAX_NESTING, ListState
 from webreach.extraction.html.render.paragraph import BOLD, BREAK, LINK
+from webreach.extraction.html.render.replies import QUOTES
 from webreach.extraction.markdown import fenced
 
 _LIST_STYLE = r"(?i)list-style(?:-type)?\s*:[^;]*?(lower|upper)-(alpha|latin|roman)"
@@ -87,7 +89,7 @@ class _BlockRenderer(InlineRenderer):
             self._wrapped(element, BOLD)
 
     def _quotation(self, element: Element) -> None:
-        self._blocks.enter("> ")
+        self._blocks.enter("> " * min(tables.integer_attribute(element, QUOTES, 1) or 1, MAX_NESTING))
         self._walk(element)
         self._flush()
         self._blocks.leave()
@@ -117,12 +119,14 @@ class _BlockRenderer(InlineRenderer):
             self._walk(element)
             return
         marker = "- "
-        if state.number is not None:
+        # One editor writes every list as `ol`, and names the kind on each item.
+        if state.number is not None and element.attr("data-list") not in ("bullet", "checked", "unchecked"):
             number = tables.integer_attribute(element, "value", state.number)
             marker, state.number = f"{max(number, 0)}. ", number + state.step
             if state.lettering:
                 marker = "- "
-                _add_letter(element, number, state.lettering)
+                label = _spelled(number, is_roman=state.lettering in "iI")
+                put_in_front(element, f"{label.upper() if state.lettering.isupper() else label}. ")
         if self._lines is not None:
             first = len(self._lines)
             self._walk(element)
@@ -219,17 +223,6 @@ def _lettering_of(ordered_list: Element) -> str | None:
         return kind.upper() if named[1].lower() == "upper" else kind
     declared = ordered_list.attr("type")
     return declared if declared in ("a", "A", "i", "I") else None
-
-
-def _add_letter(item: Element, number: int, lettering: str) -> None:
-    """Write the item's label in front of its first words."""
-    while True:
-        first = next((node for node in item.children if type(node) is not Text or node.data.strip()), None)
-        if not isinstance(first, Element) or first.tag not in ("p", "div"):
-            break
-        item = first
-    label = _spelled(number, is_roman=lettering in "iI")
-    item.insert(0, Text(f"{label.upper() if lettering.isupper() else label}. "))
 
 
 def _spelled(number: int, *, is_roman: bool) -> str:

@@ -8,6 +8,7 @@ from turbohtml import Element, Node, Text
 
 from webreach.extraction.html.characters import visible
 from webreach.extraction.html.dom import BLOCK_TAGS, is_small, lineage, names_of
+from webreach.extraction.html.render.code_changes import sign_named, with_signs
 
 _LANGUAGE_CLASS = (
     r"(?:^|\s)(?:(?:mw-)?highlight-(?:source-|text-|lang-)?|lang(?:uage)?[-_:]|brush: ?|src-|syntax-)"
@@ -44,10 +45,15 @@ _MAY_BE_NUMBERED = r"^$|basic|^vb|fortran|cobol|console|log|[ct]sv"
 _LINE = r"(?:^|[\s_-])(?:code)?line(?:$|\s|_\w{4,6}\b)"
 NUMBERS = r"[\d\s.:|]*"
 _NUMBER_TOKEN = r"number|numeric|color|(?<![\w-])(?:mi?|dv|pl-c1)(?![\w-])"
+_MAY_BE_CHANGED = "ins,del,[data-diff],.new,.old," + ",".join(
+    f"[class*={word} i]" for word in ("add", "ins", "plus", "remov", "del", "minus")
+)
+_SIGNS = {"ins": "+", "del": "-", "+": "+", "-": "-"}
 _CONTROL = r"copy|clipboard|toolbar|tooltip|popup|code-?(?:header|title)|language-(?:label|name)"
 _NEEDS_WALK = (
     "br,hr,div,p,li,tr,pre,button,[class*=line i],[class*=ln],[class*=num],[class*=gutter],[class*=select],"
-    "[class*=copy i],[class*=popup],[style*=select],[style*=block],[data-line],[data-nosnippet],[aria-hidden]"
+    "[class*=copy i],[class*=popup],[style*=select],[style*=block],[data-line],[data-nosnippet],[aria-hidden],"
+    "ins,del,[class*=diff],[data-diff],.added,.removed,.ins,.del"
 )
 
 
@@ -127,6 +133,8 @@ class _CodeLines:
         self._just_ended = False  # a line element supplied a break that the source may repeat
         self._numbers: dict[int, Element] = {}  # where in the parts an element that holds only a number starts a line
         self._gutter: dict[int, str] = {}  # where in the parts a number was left out
+        self._signs: dict[int, str] = {}  # which parts were added or removed
+        self._may_be_a_diff = pre.select_one(_MAY_BE_CHANGED) is not None
         self._walk(pre)
         if self._numbers_count_the_lines():
             self._settle_numbers(pre)
@@ -134,7 +142,7 @@ class _CodeLines:
             for at, label in self._gutter.items():
                 if at < len(self._parts):
                     self._parts[at] = label + " " * (not self._parts[at][:1].isspace()) + self._parts[at]
-        self.text = "".join(self._parts)
+        self.text = with_signs(self._parts, self._signs) if self._signs else "".join(self._parts)
 
     def _numbers_count_the_lines(self) -> bool:
         """Each number starts a line, or is a box of its own before the line. Statuses, years and ranks do so too."""
@@ -187,7 +195,10 @@ class _CodeLines:
                 if text:
                     parts.append(text)
             elif type(node) is Element:
+                start = len(parts)
                 self._element(node)
+                if self._may_be_a_diff and (sign := _sign_of(node)):
+                    self._signs.update(dict.fromkeys(range(start, len(parts)), sign))
 
     def _element(self, element: Element) -> None:
         tag = element.tag
@@ -232,6 +243,11 @@ class _CodeLines:
 
 def _hints_of(element: Element) -> str:
     return f"{element.attr('class') or ''} {element.attr('style') or ''}"[:_MAX_CLASS_CHARS].lower()
+
+
+def _sign_of(element: Element) -> str:
+    stated = element.attr("data-diff")
+    return _SIGNS.get(stated or element.tag) or sign_named(f"diff {stated}" if stated else _hints_of(element))
 
 
 @lru_cache(maxsize=256)  # a highlighter gives thousands of tokens the same few classes

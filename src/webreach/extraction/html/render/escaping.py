@@ -40,11 +40,12 @@ _TEX_SIGN = r"\\[A-Za-z]{2}|[_^]\{|^(?:\\[(\[]|\$\$).*\w ?[=^_]|^\\\([A-Za-z]\\\
 
 
 def escape_inline(text: str) -> str:
-    for character in "_*&]<`~\\":  # eight quick searches cost a third of one by a pattern
+    for character in "_*<`~\\":  # these quick searches cost a third of one by a pattern
         if character in text:
             break
     else:
-        return text
+        if ("]" not in text or "](" not in text) and ("&" not in text or ";" not in text):
+            return text
     written, start = [], 0
     if "$" in text or "\\" in text:
         for formula in re.finditer(_TEX, text):

@@ -1,6 +1,7 @@
 """Rewrite the idioms of site generators as the plain HTML that they mean, and drop their controls."""
 
 import re
+from functools import lru_cache
 from itertools import pairwise
 
 from turbohtml import Element, Text
@@ -18,7 +19,14 @@ from webreach.extraction.html.dom import (
     text_of,
 )
 from webreach.extraction.html.links import PERMALINK_SIGNS
+from webreach.extraction.html.render import grids, lists, values
+from webreach.extraction.html.render.answers import label_answers
 from webreach.extraction.html.render.code_markup import mark_code_blocks
+from webreach.extraction.html.render.levels import stated_levels
+from webreach.extraction.html.render.masked import unmask_texts
+from webreach.extraction.html.render.prices import join_cents
+from webreach.extraction.html.render.replies import quote_replies
+from webreach.extraction.html.render.tasks import mark_tasks
 
 _CONTROL_CLASSES = (
     *("headerlink", "hash-link", "anchorjs-link", "mw-editsection", "editsection", "viewcode-link", "doc-anchor"),
@@ -34,25 +42,30 @@ _LABEL_CLASSES = ("admonition-title", "rubric", "markdown-alert-title", "custom-
 _BOX_CLASSES = ("block", "d-block", "inline-block", "badge", "tag", "label", "chip", "btn", "classifier")
 _ROW_CLASSES = ("flex", "inline-flex", "d-flex", "grid")
 _LINE_KEEPING_CLASSES = ("whitespace-pre-wrap", "whitespace-pre-line", "pre-wrap", "pre-line")
-_ROLE_TAGS = {"cell": "td", "gridcell": "td", "columnheader": "th", "rowheader": "th"}
+_TELLING_PROPERTIES = ("display", "white-space", "-left", "-start", "grid-t", "mso-list", "level", "depth", "indent")
 _MAX_CONTROL_CHARS = 60
+_MAX_STYLE_CHARS = 2000  # longer ones hold images
 
 
 def rewrite_idioms(root: Element) -> None:
     classes = ClassIndex(root)
+    unmask_texts(root, classes)
     _drop_controls(root, classes)
     mark_code_blocks(root, classes)
     _mark_signatures(classes)
     _set_side_notes_apart(classes)
-    for element in root.select(
-        "[role=heading],[role=table],[role=grid],[role=treegrid],[style*=white-space i],span[style*=display i]"
-    ):
-        _apply_role_or_style(element)
+    for element in root.select("[role]"):
+        _apply_role(element)
+    styled = [
+        (box, style)
+        for box in root.select("[style]")
+        if (style := _if_telling((box.attr("style") or "")[:_MAX_STYLE_CHARS]))
+    ]
+    _restore_structure(root, classes, styled)
+    for element, style in styled:
+        _apply_style(element, style)
     for summary in root.iter_elements("summary"):
         _part_fields(summary)
-    for grid in dict.fromkeys(parent_of(cell) for cell in classes.named(["table-header"])):
-        if grid is not None and grid.tag == "div":
-            _grid_to_table(grid)
     for note in classes.named(["admonitionblock"]):
         if (icon := note.select_one(".icon>i[title]:empty")) is not None:
             icon.tag, icon.text = "b", icon.attr("title") or ""
@@ -66,6 +79,30 @@ def rewrite_idioms(root: Element) -> None:
         if box.tag in ("span", "a") and box.parent is not None and not box.closest("pre,code"):
             box.insert_before(Text(" : " if box.has_class("classifier") and box.closest("dt") else " "))
             box.insert_after(Text(" "))
+
+
+@lru_cache(maxsize=256)  # editors repeat a few styles on every element
+def _if_telling(style: str) -> str:
+    """In lower case. Empty if it says nothing of lines, indents or tables."""
+    style = style.lower()
+    return style if any(map(style.__contains__, _TELLING_PROPERTIES)) else ""
+
+
+def _restore_structure(root: Element, classes: ClassIndex, styled: list[tuple[Element, str]]) -> None:
+    """What a page shows by place, size and colour alone. `styled` has inline styles in lower case."""
+    for element, style in styled:
+        if "mso-list" in style:
+            lists.list_paragraph(element)
+    values.add_dates(root)
+    join_cents(root, classes)
+    mark_tasks(root, classes)
+    grids.free_equations(root)
+    grids.make_tables(classes, styled)
+    values.join_labels(classes)
+    label_answers(root, classes)
+    levels = stated_levels(root, classes, styled)
+    quote_replies(root, classes, levels)
+    lists.nest_items(levels)
 
 
 def _drop_controls(root: Element, classes: ClassIndex) -> None:
@@ -141,15 +178,16 @@ def _mark_signatures(classes: ClassIndex) -> None:
         signature.extend([*targets, code])
 
 
-def _part_fields(summary: Element) -> None:
-    """A summary lays out its fields, such as a version and a date, with no space between them in the source."""
-    for before, field in pairwise(summary):
+def _part_fields(row: Element) -> None:
+    """A row lays out its fields, such as a version and a date, with no space between them in the source."""
+    for before, field in pairwise(row):
         if (
             type(before) is Element
             and type(field) is Element
             and field.tag in ("span", "time", "small")
-            and before.text[-1:].isalnum()
+            and (left := before.text)[-1:].isalnum()
             and field.text[:1].isalnum()
+            and (len(left) > 1 or left.isdigit())  # an animation takes a word letter by letter
         ):
             field.insert_before(Text(" "))
 
@@ -161,7 +199,7 @@ def _set_side_notes_apart(classes: ClassIndex) -> None:
             note.append(Text(")"))
 
 
-def _apply_role_or_style(element: Element) -> None:
+def _apply_role(element: Element) -> None:
     role = element.attr("role")
     if role == "heading":
         level = element.attr("aria-level")
@@ -169,37 +207,18 @@ def _apply_role_or_style(element: Element) -> None:
             element.tag = f"h{level}" if level in ("1", "2", "3", "4", "5", "6") else "h2"
     elif role in ("table", "grid", "treegrid"):
         if element.tag != "table" and not element.select_one("table,[role=table],[role=grid]"):
-            _roles_to_table(element)
-    else:
-        style = compact(element.attr("style") or "")
-        if b"white-space:pre" in style or b"white-space:break-spaces" in style:
-            _keep_line_breaks(element)
-        if element.tag == "span" and b"display:block" in style and not element.closest("pre,code,a"):
-            element.tag = "div"
+            grids.roles_to_table(element)
+    elif role == "list":
+        lists.list_by_role(element)
 
 
-def _roles_to_table(box: Element) -> None:
-    table = Element("table")
-    for row in box.select("[role=row]"):
-        cells = row.select("[role=cell],[role=gridcell],[role=columnheader],[role=rowheader]")
-        for cell in cells:
-            cell.tag = _ROLE_TAGS[cell.attr("role") or "cell"]
-            for span in ("colspan", "rowspan"):
-                cell.attrs[span] = cell.attr(f"aria-{span}") or "1"
-        table.append(Element("tr", None, cells))
-    box.append(table)
-
-
-def _grid_to_table(grid: Element) -> None:
-    """A CSS grid whose cells follow each other without rows, headers first, as Javadoc writes its summaries."""
-    cells = child_elements(grid)
-    width = next((at for at, cell in enumerate(cells) if not cell.has_class("table-header")), 0)
-    if width < 2 or len(cells) % width:
-        return
-    for at, cell in enumerate(cells):
-        cell.tag = "th" if at < width else "td"
-    rows = [Element("tr", None, cells[at : at + width]) for at in range(0, len(cells), width)]
-    grid.append(Element("table", None, rows))
+def _apply_style(element: Element, style: str) -> None:
+    if "white-space" in style and re.search(r"white-space\s*:\s*(?:pre|break-spaces)", style):
+        _keep_line_breaks(element)
+    if re.search(r"display: ?(?:inline-)?(?:flex|grid)", style) and not element.closest("pre,code"):
+        _part_fields(element)
+    if "block" in style and element.tag == "span" and b"display:block" in compact(style):
+        element.tag = "span" if element.closest("pre,code,a") else "div"
 
 
 def _keep_line_breaks(box: Element) -> None:

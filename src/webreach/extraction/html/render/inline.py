@@ -4,10 +4,16 @@ import re
 from collections.abc import Callable
 from typing import Any
 
-from turbohtml import Element, Text
+from turbohtml import Element, Node, Text
 
 from webreach.extraction.html.characters import one_line
-from webreach.extraction.html.dom import BLOCK_TAGS, HEADINGS, count_elements, is_small, lazy_children, text_of
+from webreach.extraction.html.dom import (
+    BLOCK_TAGS,
+    HEADINGS,
+    is_small,
+    lazy_children,
+    text_of,
+)
 from webreach.extraction.html.links import (
     PERMALINK_SIGNS,
     absolute,
@@ -18,8 +24,10 @@ from webreach.extraction.html.links import (
 )
 from webreach.extraction.html.render.code_text import code_of
 from webreach.extraction.html.render.escaping import escape_brackets, escape_inline, escape_line_starts, safe_tex
+from webreach.extraction.html.render.masked import unmasked_link
 from webreach.extraction.html.render.nesting import MAX_OUTPUT_CHARS, BlockWriter, too_long
-from webreach.extraction.html.render.paragraph import BOLD, BREAK, FIELD_SEAM, ITALIC, LINK, SEAM, STRUCK, Paragraph
+from webreach.extraction.html.render.paragraph import BOLD, BREAK, ITALIC, LINK, STRUCK, Paragraph
+from webreach.extraction.html.render.seams import seam_between
 from webreach.extraction.markdown import link_target
 
 _EMPHASIS = {
@@ -30,14 +38,14 @@ _EMPHASIS = {
 _NOT_IN_A_CODE_SPAN = ("pre", "kbd", "math", "br", "p", "div", "table", "li", "img")
 _NOTABLE_IN_CODE = ",".join(("[id]", "a[href]", *_NOT_IN_A_CODE_SPAN))
 _MAX_PARAGRAPH_PARTS = 50_000  # a longer paragraph is cut in two, since arranging one takes memory
-_HUGE_ELEMENTS = 100_000
+_MANY_CHILDREN = 5000
 _MAX_REMEMBERED_LINKS = 5000
 _SUBSCRIPTS = str.maketrans("0123456789", "₀₁₂₃₄₅₆₇₈₉")
 _JUMP_SIGNS = "¶#§🔗↩↑^⚓\ufe0e\ufe0f\u200b "
 _JUMP_LABEL = r"(?i)[\W_]*|permalink.*|link to this .*|anchor|(?:back to )?top|↩.*"
 _NOTE_NUMBER = r"\[?(\d{1,4}|[a-z]|[*†‡]+)\]?"
 _PLAIN_SUPERSCRIPT = r"st|nd|rd|th|e|er|re|ème|o|a|TM|SM|\W+|\[.*\]"
-_WORDS = re.compile(r"[A-Za-z_ -]{3,}")
+_TEX_IN_ALT = r"\$\$?([^\s\d$][^$]*)\$\$?|\\[(\[](.+)\\[)\]]|(\\[a-z]{2}[^.]*)"
 
 Handlers = dict[str, Callable[[Any, Element], None]]
 """By tag, a method of the renderer."""
@@ -47,7 +55,6 @@ class InlineRenderer:
     def __init__(self, root: Element, url: str | None, base_url: str | None, handlers: Handlers) -> None:
         self._handlers = handlers
         self._root = root
-        self._is_huge = count_elements(root) > _HUGE_ELEMENTS
         self._text_links: set[str | None] | None = None
         self._page_url = (url or "").partition("#")[0]
         self._base_url = base_url
@@ -64,7 +71,7 @@ class InlineRenderer:
     def _walk(self, parent: Element) -> None:
         parts, handlers = self._paragraph.parts, self._handlers
         touching: Element | None = None
-        for node in lazy_children(parent) if self._is_huge else parent:
+        for node in lazy_children(parent) if len(parent) > _MANY_CHILDREN else parent:
             if type(node) is Text:
                 text = node.data
                 if parts or not text.isspace():
@@ -76,13 +83,17 @@ class InlineRenderer:
                 if is_block:
                     if parts:
                         self._flush()
-                elif touching is not None and parts and (tag == "a" or node.attr("class")):
-                    parts.append(FIELD_SEAM if parent.tag != "p" and _are_two_fields(touching, node) else SEAM)
+                elif touching is not None and parts and not parts[-1][-1:].isspace():
+                    parts.append(seam_between(parent, touching, node))
                 if name := node.attr("id"):
                     self._ids.append(name)
                 if tag in handlers:
                     handlers[tag](self, node)
-                else:
+                elif (size := len(node)) == 1 and type(only := node[0]) is Text:  # as half of them are
+                    text = only.data
+                    if parts or not text.isspace():
+                        parts.append(text)
+                elif size:
                     self._walk(node)
                 if parts and (is_block or len(parts) > _MAX_PARAGRAPH_PARTS):
                     self._flush()
@@ -93,16 +104,23 @@ class InlineRenderer:
             return
         if self._lines is not None:
             self._lines += filter(None, self._counted(text).split("\n"))
+        elif "\n" not in text:
+            self._blocks.write(text if text[0].isalpha() else escape_line_starts(text))
         else:
             for paragraph in text.split("\n\n"):
                 self._blocks.write(escape_line_starts(paragraph))
 
     def _wrapped(self, element: Element, opener: str, target: str = "") -> None:
+        only: Node = element
+        while len(only) == 1:  # editors and themes wrap a label in spans
+            only = only[0]
+            if type(only) is Text:
+                self._paragraph.span(only.data, opener, target)
+                return
+            if type(only) is not Element or only.tag != "span" or only.attr("id"):
+                break
         is_open = self._paragraph.open(opener, target)
-        if len(element) == 1 and type(only := element[0]) is Text:
-            self._paragraph.parts.append(only.data)
-        else:
-            self._walk(element)
+        self._walk(element)
         if is_open:
             self._paragraph.close()
 
@@ -152,7 +170,7 @@ class InlineRenderer:
         if href not in self._targets:
             if len(self._targets) > _MAX_REMEMBERED_LINKS:
                 self._targets.clear()
-            url = absolute(href, self._base_url)
+            url = absolute(unmasked_link(href), self._base_url)
             page, _, fragment = (url or "").partition("#")
             is_route = fragment.startswith(("/", "!"))
             self._targets[href] = link_target(url) if url and (page != self._page_url or is_route) else None
@@ -173,9 +191,9 @@ class InlineRenderer:
         target = self._target(href) if href else None
         if target is None or (href and href[0] == "#" and len(element.text) < 3):
             self._link_within_page(element, href or "")
-        elif len(element) == 1 and type(element[0]) is Text:
-            if "#" not in target or element.text.strip() not in PERMALINK_SIGNS:
-                self._wrapped(element, LINK, target)
+        elif len(element) == 1 and type(only := element[0]) is Text:
+            if "#" not in target or only.data.strip() not in PERMALINK_SIGNS:
+                self._paragraph.span(only.data, LINK, target)
         elif self._lines is None and element.select_one(HEADINGS):  # a card: its heading carries the link
             self._heading_link = target
             self._walk(element)
@@ -249,7 +267,8 @@ class InlineRenderer:
     def _image(self, image: Element) -> None:
         alt = one_line(image.attr("alt") or "")
         source = image_source(image)
-        if source and (tex := tex_in_image_url(source)):
+        written = re.fullmatch(_TEX_IN_ALT, alt) if alt.startswith(("$", "\\")) else None
+        if tex := (source and tex_in_image_url(source)) or (written and written[written.lastindex or 0]):
             self._paragraph.atom(f"${safe_tex(one_line(tex))}$")
         elif is_icon(image):
             is_emoji = 0 < len(alt) <= 8 and not any(map(str.isalnum, alt))
@@ -258,7 +277,8 @@ class InlineRenderer:
         elif alt or (source and _stands_alone(image)):
             url = absolute(source, self._base_url) if source else None
             if url is None:
-                self._paragraph.parts.append(f" [{alt}] " if alt and not alt.lower().startswith("loading") else "")
+                if alt and not alt.lower().startswith("loading"):
+                    self._paragraph.parts.append(f" {alt} " if self._paragraph.is_in_link else f" [{alt}] ")
             elif url != self._last_image:  # lazy loaders and themes often hold one picture twice
                 self._last_image = url
                 self._paragraph.atom(f"![{escape_brackets(escape_inline(alt))}]({self._counted(link_target(url))})")
@@ -266,6 +286,9 @@ class InlineRenderer:
     def _formula(self, element: Element) -> None:
         if not (tex := safe_tex(one_line(element.text))):
             return
+        if self._lines is not None and "|" in tex and "\\begin" not in tex:
+            # A cell would escape the bar, and to TeX an escaped bar is a double one.
+            tex = safe_tex(tex.replace("\\|", "\\Vert ").replace("|", "\\vert "))
         if element.attr("display") == "block" and self._lines is None:
             self._flush()
             self._blocks.write(f"$${tex}$$")
@@ -277,7 +300,7 @@ class InlineRenderer:
 
     def _input(self, element: Element) -> None:
         is_task = element.attr("type") == "checkbox" and element.attr("disabled") is not None
-        if is_task and element.closest("li,td"):
+        if is_task and element.closest("li,td,p"):
             self._paragraph.parts.append("[ ] " if element.attr("checked") is None else "[x] ")
 
     def _enclosed(self, element: Element) -> None:
@@ -298,12 +321,6 @@ def _only_jumps(link: Element, text: str) -> bool:
         return False
     box = link.parent
     return not (box and box.matches(f"{HEADINGS},dt,td,th") and is_small(box, 3) and box.text.strip() == text)
-
-
-def _are_two_fields(first: Element, second: Element) -> bool:
-    """Such as an author and a date. Editors also cut words into spans, but give those numbered classes."""
-    names = first.attr("class") or "", second.attr("class") or ""
-    return names[0] != names[1] and all(map(_WORDS.fullmatch, names))
 
 
 def _stands_alone(image: Element) -> bool:

@@ -3,7 +3,7 @@
 from webreach.errors import PageTooComplex
 
 MAX_OUTPUT_CHARS = 30_000_000
-_MAX_NESTING = 12  # deeper lists and quotations are written at this level, since each level lengthens every line
+MAX_NESTING = 12  # deeper lists and quotations are written at this level, since each level lengthens every line
 
 
 def too_long() -> PageTooComplex:
@@ -42,7 +42,7 @@ class BlockWriter:
     def enter(self, marker: str, owner: ListState | None = None) -> None:
         """Open an item of the list `owner`; or a quotation or plain indent, whose marker starts each of its lines."""
         containers = self._containers
-        if len(containers) < _MAX_NESTING:
+        if len(containers) < MAX_NESTING:
             outer = containers[-1][1] if containers else ""
             containers.append((marker, outer + (" " * len(marker) if owner else marker), owner))
         else:

@@ -64,12 +64,29 @@ class Paragraph:
             self._has_emphasis = True
         return True
 
+    @property
+    def is_in_link(self) -> bool:
+        return LINK in self._open
+
     def close(self) -> None:
         opener, self._open = self._open[-1], self._open[:-1]
         if opener == LINK and self._is_link_written:
             self._is_link_written = False
         else:
             self.parts.append(_CLOSER_OF[opener])
+
+    def span(self, text: str, opener: str, target: str = "") -> None:
+        """Markup around plain text. Spaces go outside it now, which saves arranging the paragraph later."""
+        words = text.strip()
+        if not words or opener in self._open:
+            self.parts.append(text)
+            return
+        before, after = " " * text[0].isspace(), " " * text[-1].isspace()
+        self.parts.append(f"{before}{opener}{words}{_CLOSER_OF[opener]}{after}")
+        if opener == LINK:
+            self._targets.append(target)
+        else:
+            self._has_emphasis = True
 
     def code(self, text: str) -> None:
         self.parts.append(_CODE)
@@ -84,6 +101,8 @@ class Paragraph:
         """The Markdown so far. Line starts are not escaped, and an empty line parts what two breaks parted."""
         text = tidy("".join(self.parts))
         self.parts.clear()
+        if text.isprintable() and not self._open:  # so it holds no mark of ours
+            return escape_inline(text)
         targets, has_emphasis = self._targets, self._has_emphasis
         self._targets, self._has_emphasis = [], False
         if self._open:
@@ -170,8 +189,12 @@ def _are_two_words(before: str, after: str, *, are_fields: bool) -> bool:
     left, right = before[-1], after[0]
     if left in CONTROLS or right in CONTROLS:
         return _ATOM in (left, right)
+    if left.isdigit() and re.match(r"(?:st|nd|rd|th)\b", after):
+        return False
     if are_fields and left.isalnum() and right.isalnum() and (left.isdigit() or len(before) > 1):
         return True  # but not after a drop capital
+    if are_fields and left in ":%)" and right.isalnum() and not (left == ":" and before[-2:-1].isdigit()):
+        return True
     if right.isupper():
         return left.islower() or left.isdigit() or left in ".,:;!?)%"
     if right.isdigit() or right in "$€£":

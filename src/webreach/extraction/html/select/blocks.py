@@ -7,6 +7,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from turbohtml import Element, Node, Text
 
+from webreach.extraction.html.contact import holds_contact
 from webreach.extraction.html.dom import BLOCK_TAGS, HEADING_TAGS
 
 MAX_PARTS = 40_000  # scoring takes about 4 kB a part; the longest single-page manuals come near this
@@ -25,7 +26,7 @@ _TRAIT_NAMES = (
     "h1", "h2", "h3", "h4", "h5", "p", "ul", "ol", "li", "dl", "dt", "dd", "table", "tr", "td", "th", "pre",
     "blockquote", "figure", "figcaption", "details", "summary", "main", "article", "section", "nav", "header",
     "footer", "aside", "form", "dialog", "address", "a", "button", "label", "input", "img", "time", "code", "strong",
-    "em", "small", "span", "br", "tab", "tabpanel", "math", "cite",
+    "em", "small", "span", "br", "tab", "tabpanel", "math", "cite", "del", "itemprop",
 )  # fmt: skip
 TRAITS = {name: 1 << bit for bit, name in enumerate(_TRAIT_NAMES)}
 """One bit for each tag or role that says what an element is for."""
@@ -34,7 +35,7 @@ _SYNONYMS = {
     "picture": "img", "video": "img", "fieldset": "form", "search": "form", "caption": "figcaption",
     "navigation": "nav", "menubar": "nav", "banner": "header", "contentinfo": "footer", "complementary": "aside",
     "alertdialog": "dialog", "list": "ul", "listitem": "li", "heading": "h3", "tablist": "tab",
-    "grid": "table", "treegrid": "table",
+    "s": "del", "strike": "del", "grid": "table", "treegrid": "table",
 }  # fmt: skip
 _TRAIT_OF = TRAITS | {word: TRAITS[name] for word, name in _SYNONYMS.items()}
 HEADING = sum({_TRAIT_OF[tag] for tag in HEADING_TAGS})
@@ -88,7 +89,8 @@ class Layout:
         self.textless: list[tuple[list[Node], int, int]] = []
 
         self._boxes = _holders(body)
-        self._annotated = set(body.select("[id],[role],[itemprop]"))
+        self._microdata = set(body.select("[itemprop]"))
+        self._annotated = self._microdata.union(body.select("[id],[role]"))
         self._add_box(body, "body", "")
 
     def _add_box(self, box: Element, tag: str, href: str) -> int | None:
@@ -168,9 +170,9 @@ class Layout:
         """Return an element's traits and names."""
         traits, names = _TRAIT_OF.get(tag, 0), element.attr("class") or ""
         if element in self._annotated:
-            role = element.attr("role") or ""
-            traits |= _TRAIT_OF.get(role, 0)
-            names = f"{element.attr('itemprop') or element.attr('id') or ''} {role} {names}"
+            role, datum = element.attr("role") or "", element.attr("itemprop")
+            traits |= _TRAIT_OF.get(role, 0) | (TRAITS["itemprop"] if datum else 0)
+            names = f"{datum or element.attr('id') or ''} {role} {names}"
         return traits, names if len(names) <= _MAX_OWN_NAME_CHARS else names[:_MAX_OWN_NAME_CHARS]
 
     def _add_block(
@@ -183,6 +185,10 @@ class Layout:
             for element in inline[:_MAX_INLINE_NAMES]:
                 if name := element.attr("class"):
                     names += f" {name[:60]}"
+            if self._microdata and not self._microdata.isdisjoint(inline):
+                traits |= TRAITS["itemprop"]
+                data = [element.attr("itemprop") or "" for element in inline if element in self._microdata]
+                names += f" {' '.join(data[:_MAX_INLINE_NAMES])[:60]}"
             links = []
             for element in inline:
                 tag = element.tag
@@ -259,7 +265,7 @@ def _is_one_block(element: Element) -> bool:
     chars = sum(map(len, element.stripped_strings))
     if chars <= _SMALL_MARGIN_CHARS:
         return True
-    if tag not in ("nav", "header", "footer"):
+    if tag not in ("nav", "header", "footer") or (tag != "nav" and holds_contact(element.text)):
         return False
     return chars <= 1.4 * len(_link_text([*element.iter_elements("a")])) + _SMALL_MARGIN_CHARS
 
@@ -285,11 +291,11 @@ class Tree(NamedTuple):
         return running.take(self.ends, axis=-1) - running.take(self.starts, axis=-1)
 
     def nearest(self, is_marked: Bools) -> Ints:
-        """Return each block's nearest marked part: itself or a box that holds it. The root must be marked."""
+        """Return each part's nearest marked part: itself or a box that holds it. The root must be marked."""
         nearest = np.where(is_marked, np.arange(len(is_marked)), self.parents)
         for _ in self.jumps:
             nearest = nearest[nearest]
-        return nearest[self.blocks]
+        return nearest
 
 
 def relate(layout: Layout) -> Tree:

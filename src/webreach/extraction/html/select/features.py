@@ -24,6 +24,7 @@ from webreach.extraction.html.select.blocks import (
     relate,
     running_sums,
 )
+from webreach.extraction.html.select.figures import CONTACT, PRICE, RATING, YEAR, find_figures
 from webreach.extraction.html.select.words import HashedWords, split_words
 
 _Columns = list[np.ndarray[Any, Any]]
@@ -36,8 +37,9 @@ def _bits(tags: Iterable[str]) -> Ints:
 _ALL_TAGS = _bits(TRAITS)
 _LANDMARKS = _bits(["main", "article", "nav", "header", "footer", "aside", "form", "dialog", "li", "table", "figure"])
 _COUNTED_TAGS = _bits(["p", "img", "pre", "time", "button", "input", "h1", "article"])
+_RANKED = [PRICE, RATING, YEAR, CONTACT]
 _SAMPLE_CHARS = 140  # of each block, for its mix of characters and words
-_LEADING_WORDS = 14  # how a block starts says most about what it is
+_LEADING_WORDS = 16  # how a block starts says most about what it is
 _WIDE_WEIGHT = 3  # a Chinese or Japanese character says about as much as three Latin ones
 _SLOTS = 1 << 13
 
@@ -54,10 +56,13 @@ class Bags(NamedTuple):
 class Features(NamedTuple):
     tree: Tree
     bags: Bags
+    headline: int  # the block that is likeliest to show the title
     # One entry for each block.
     lengths: Floats  # in Latin characters or their equivalent
     link_shares: Doubles
     title_match: Doubles
+    claims_copyright: Bools
+    figures: Bools  # a row for each kind
     # One entry for each part.
     numbers: Floats
     part_lengths: Doubles
@@ -87,6 +92,7 @@ def describe(layout: Layout, title: str, url: str, description: str) -> Features
     is_heading = (traits & HEADING) > 0
     headline = int((title_match + 0.6 * ((traits & TRAITS["h1"]) > 0) + 0.2 * is_heading).argmax())
     part_lengths = tree.totals(lengths)
+    figures = find_figures(layout.texts, words)
     shapes, repeats = _repeats(tree, words, name_bags, part_lengths)
 
     # What is measured on blocks is averaged over the blocks of every part: by length, or block by block.
@@ -100,18 +106,23 @@ def describe(layout: Layout, title: str, url: str, description: str) -> Features
         is_heading,
         *_links(layout, host, path),
         *_endings(layout),
+        *figures,
     ]
     columns = [
         np.sqrt(np.abs(tree.totals(by_length * lengths)) / part_lengths),
         tree.totals(np.concatenate([by_block, (traits & _COUNTED_TAGS) > 0])) / (tree.ends - tree.starts),
         np.array([*_places(tree, part_lengths, prose, headline), *repeats]),
+        _from_headline(tree, headline, part_lengths, np.concatenate([figures[_RANKED], [is_heading]])),
         np.array(_page_wide(tree, lengths, prose, path))[:, None].repeat(len(shapes), axis=1),
         (tree.traits & _ALL_TAGS) > 0,
         (tree.inherited & _LANDMARKS) > 0,
     ]
     numbers = np.concatenate(columns, dtype=np.float32).T
     bags = _bags(tree, words, len(samples), name_bags)
-    return Features(tree, bags, lengths, link_shares, title_match, numbers, part_lengths, shapes)
+    claims = mix[chars.COPYRIGHT - chars.SYMBOL] > 0
+    return Features(
+        tree, bags, headline, lengths, link_shares, title_match, claims, figures, numbers, part_lengths, shapes
+    )
 
 
 def _first_equal(values: list[Any]) -> Ints:
@@ -155,14 +166,16 @@ def _links(layout: Layout, host: str, path: str) -> _Columns:
     return [
         np.log1p(np.array(layout.link_counts)),
         np.log1p(np.bincount(firsts)[firsts] * (places > 0)),
-        *(places == np.arange(1, 5)[:, None]),
+        *(places == np.arange(1, 6)[:, None]),
     ]
 
 
 def _link_place(href: str, host: str, path: str) -> int:
-    """Return 1 to 4: within the page, below it, elsewhere on the site, off the site."""
+    """Return 1 to 5: within the page, below it, elsewhere on the site, off the site, to a telephone or mailbox."""
     if href[0] == "#":
         return 1
+    if href.startswith(("tel:", "mailto:")):
+        return 5
     if path and path in href:
         return 2
     return 3 if (":" not in href[:11] and href[:2] != "//") or (host and host in href[:60]) else 4
@@ -244,6 +257,23 @@ def _places(tree: Tree, lengths: Doubles, prose: Doubles, headline: int) -> _Col
         starts >= ends[core],
         np.log1p(np.maximum(np.maximum(starts - ends[core], starts[core] - ends) + 1, 0)) / 3,
     ]
+
+
+def _from_headline(tree: Tree, headline: int, lengths: Doubles, marks: Bools) -> Doubles:
+    """The box that a part shares with the headline, and how many marked blocks lie between the two.
+
+    The first price or date after the headline is the subject's; the tenth is some other thing's.
+    """
+    shared = tree.nearest((tree.starts <= headline) & (headline < tree.ends))
+    running = running_sums(marks)
+    between = running.take(tree.starts, axis=1) - running[:, headline, None]
+    nearness = [
+        np.log((tree.ends - tree.starts)[shared]) / 2,
+        np.sqrt(lengths[shared] / lengths[-1]),
+        np.log1p(tree.depths - tree.depths[shared]),
+        np.log1p(tree.depths[tree.blocks[headline]] - tree.depths[shared]),
+    ]
+    return np.concatenate([nearness, np.arcsinh(between) / 2])
 
 
 def _repeats(tree: Tree, words: HashedWords, name_bags: Ints, lengths: Doubles) -> tuple[Ints, _Columns]:

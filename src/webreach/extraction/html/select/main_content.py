@@ -6,23 +6,24 @@ import numpy as np
 from turbohtml import Element
 
 from webreach.extraction.html.select.blocks import TRAITS, Bools, Layout, lay_out
-from webreach.extraction.html.select.corrections import choose, drop_leftovers
+from webreach.extraction.html.select.choice import weigh
 from webreach.extraction.html.select.features import Features, describe
 from webreach.extraction.html.select.network import shipped_network
+from webreach.extraction.html.select.structure import keep_structure
 
 _FURNITURE = "nav,footer,form,button"
 _FRAME = f"{_FURNITURE},header,aside,a[href]"
 
 _FURNITURE_TRAITS = TRAITS["nav"] | TRAITS["dialog"] | TRAITS["footer"] | TRAITS["form"]
 _PROSE_CHARS = 60
-_DOUBTFUL_LOG_ODDS = -3
+_DOUBTFUL_LOG_ODDS = -2
 
 
 class Selection(NamedTuple):
     """How much visible text stayed and went, in Latin characters or their equivalent."""
 
     kept_chars: int
-    dropped_prose_chars: int  # only what might be content: not links, labels or sure furniture
+    dropped_prose_chars: int  # only what might be content: prose outside furniture, and whatever was nearly kept
 
 
 def keep_main(body: Element, *, title: str, url: str, description: str) -> Selection:
@@ -33,15 +34,14 @@ def keep_main(body: Element, *, title: str, url: str, description: str) -> Selec
     if not layout.texts:
         return Selection(0, 0)
     features = describe(layout, title, url, description)
-    scores = shipped_network().score(features)
-    kept = choose(layout, features, scores)
-    drop_leftovers(layout, features, kept)
+    odds = weigh(features, shipped_network().score(features))
+    kept = keep_structure(layout, features, odds)
     prune(layout, features, kept)
 
     lengths = features.lengths
     is_prose = (lengths >= _PROSE_CHARS) & (features.link_shares < 0.5)
     is_prose &= (features.tree.inherited[features.tree.blocks] & _FURNITURE_TRAITS) == 0
-    in_doubt = ~kept & (is_prose | (scores.blocks > _DOUBTFUL_LOG_ODDS))
+    in_doubt = ~kept & (is_prose | (odds > _DOUBTFUL_LOG_ODDS))
     return Selection(int(lengths[kept].sum()), int(lengths[in_doubt].sum()))
 
 

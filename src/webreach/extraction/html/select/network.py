@@ -25,7 +25,8 @@ _SLICE_ROWS = 16
 
 
 class Scores(NamedTuple):
-    blocks: Floats  # log odds of being main content
+    body: Floats  # each block's log odds of being in the page's main text
+    subject: Floats  # and of being about the page's subject, as a price or a byline also is
     kinds: dict[str, float]  # the chance that the page is of each of PAGE_KINDS
 
 
@@ -67,10 +68,8 @@ class ScoringNetwork:
         scores[size:] = 0
         kinds = page @ self._weights["kind.weight"] + self._weights["kind.bias"]
         kinds = np.exp(kinds - kinds.max())
-        return Scores(
-            (scores[:size, 0] + routes.over_ancestors(scores)[:, 1])[tree.blocks],
-            dict(zip(PAGE_KINDS, (kinds / kinds.sum()).tolist(), strict=True)),
-        )
+        body, subject = (scores[:size, :2] + routes.over_ancestors(scores)[:, 2:])[tree.blocks].T
+        return Scores(body, subject, dict(zip(PAGE_KINDS, (kinds / kinds.sum()).tolist(), strict=True)))
 
     def _sum_words(self, bags: Bags) -> Floats:
         """Sum the vectors of each bag's distinct known words, over the root of their number."""

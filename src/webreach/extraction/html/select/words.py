@@ -22,7 +22,7 @@ _MARKS = {
     COLON: ":：",
     QUESTION: "?？؟",
     DIVIDER: "|/·•›→←>–—｜",
-    CURRENCY: "$€£¥₹₽₩￥",
+    CURRENCY: "$€£¥₹₽₩￥₺₪₫₴฿円",
     BRACKET: "()[]{}=_（）【】",
     QUOTE: '"“”„«»「」',
     COPYRIGHT: "©",
@@ -39,6 +39,7 @@ class HashedWords(NamedTuple):
     bounds: Ints  # where each string's words start, and where the last one's end
     kinds: Kinds  # of every character, with a space after each string
     sizes: Ints  # of each string, with that space
+    codes: Ints  # of every character
 
 
 @cache
@@ -92,4 +93,4 @@ def split_words(texts: list[str], identifiers: list[str]) -> HashedWords:
     letters *= lengths > _OFFSETS
     bounds = starts.searchsorted(offsets)
     owners = np.arange(len(strings)).repeat(bounds[1:] - bounds[:-1])
-    return HashedWords(letters.sum(axis=0, dtype=np.uint32), owners, bounds, kinds, sizes[1:])
+    return HashedWords(letters.sum(axis=0, dtype=np.uint32), owners, bounds, kinds, sizes[1:], codes)

@@ -1,0 +1,1 @@
+"""What a page holds only as data: JSON-LD, microdata and a framework's state."""
